@@ -1,0 +1,83 @@
+"""A typed table."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from whyfit.arrays import Floats, Ints
+
+
+class ColumnType(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    BOOLEAN = "boolean"
+    DATETIME = "datetime"
+    TEXT = "text"
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether values are held as floats: booleans as 0 and 1, datetimes as days since 1970."""
+        return self not in (ColumnType.CATEGORY, ColumnType.TEXT)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column's type and profile: all that is needed to check a spec, and to read more rows the same way."""
+
+    name: str
+    type: ColumnType
+    missing: int = 0
+    distinct: int = 0
+    min: float | None = None
+    max: float | None = None
+    mean: float | None = None
+    top: tuple[str, ...] = ()
+    """The commonest values of a category or text column."""
+    whole: bool = False
+    """Every value is a number written without a fraction, so that labels go back as integers."""
+    notation: str | None = None
+    """How numbers or dates were written, for reading values that are ambiguous on their own."""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[Column, ...]
+    numbers: Floats
+    """The numeric columns in order, as row-major float64: finite, or NaN where missing.
+
+    Folds are sets of rows, and gathering rows is several times faster from this layout than from columns."""
+    words: pl.DataFrame
+    """The category and text columns in order, each an Enum of its sorted values, null where missing."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return len(self.numbers)
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each numeric column lies in `numbers`."""
+        return {name: at for at, name in enumerate(c.name for c in self.columns if c.type.is_numeric)}
+
+    def values(self, name: str) -> Floats:
+        """Any column as floats, NaN where missing. A category gives its codes."""
+        if name in self.positions:
+            return np.array(self.numbers[:, self.positions[name]])
+        codes = self.codes(name)
+        return np.where(codes < 0, np.nan, codes)
+
+    def codes(self, name: str) -> Ints:
+        """Each row's place in `levels`, or -1 where missing."""
+        return self.words.get_column(name).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+
+    def levels(self, name: str) -> list[str]:
+        dtype = self.words.schema[name]
+        assert isinstance(dtype, pl.Enum)
+        return dtype.categories.to_list()
