@@ -1,0 +1,76 @@
+"""The libsvm format: a label, then index:value pairs for the features that are not zero."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from whyfit.arrays import Floats
+from whyfit.data import limits
+from whyfit.data.cells import Cells
+from whyfit.data.convert import Conversion, settled_columns
+from whyfit.data.options import ReadOptions
+from whyfit.data.profile import Numeric, Words, build_table
+from whyfit.data.table import Column, ColumnType, Table
+from whyfit.errors import DataError, TooLargeError
+
+_FIRST_FEATURE = re.compile(
+    rb"(?:[ \t]*+(?:[-+.\deE]++[ \t]*+)?+(?:#.*+)?+\n)*+[ \t]*+[-+.\deE]++[ \t]++(?:qid|\d++):[^\s:,;]++(?:\s|$)"
+)
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
+
+
+def is_libsvm(data: bytes) -> bool:
+    """Whether the first line with more than a label or a comment goes on with a feature."""
+    match = _FIRST_FEATURE.match(data[:10_000])
+    return match is not None and not re.search(rb"\d{4}-\d\d-\d\d ", match[0])
+
+
+def read_libsvm(data: bytes, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]) -> Table:
+    features, labels = _load(data.split(b"\n", options.skip_lines or 0)[-1])
+    rows, used = len(labels), features.indices
+    if like is None:
+        indexes: Sequence[int] = range(min(1, used.min(initial=1)), used.max(initial=0) + 1)
+    else:
+        indexes = [int(column.name) for column in like if _INDEX.fullmatch(column.name)]
+    limits.check_shape(rows, len(indexes) + 1)
+    features.resize(rows, max(indexes, default=0) + 1)
+    block = np.vstack([labels, features[:, list(indexes)].T.toarray()])
+    if infinite := np.isinf(block).sum():
+        notes.append(f"Infinite values count as missing: {infinite:,} of them.")
+        block[np.isinf(block)] = np.nan
+    names = ["label", *map(str, indexes)]
+    settled = settled_columns(names, options, like)
+    whole = ~(np.floor(block) < block).any(axis=1)
+    typed: dict[str, Numeric | Words] = {
+        name: Numeric(name, ColumnType.NUMBER, block[at], bool(whole[at])) for at, name in enumerate(names)
+    }
+    if retyped := [at for at, name in enumerate(names) if name in settled and settled[name].type != ColumnType.NUMBER]:
+        cells = Cells([names[at] for at in retyped], rows, _as_text(block[retyped]))
+        conversion = Conversion(options, [settled[name] for name in cells.names])
+        typed |= {column.name: column for column in conversion.run(cells, notes)}
+    return build_table([typed[name] for name in (names if like is None else settled) if name in typed], rows, notes)
+
+
+def _load(data: bytes) -> tuple[Any, Floats]:
+    from sklearn.datasets import load_svmlight_file  # Takes a second to import.
+
+    try:
+        features, labels = load_svmlight_file(io.BytesIO(data), zero_based=True)
+    except OverflowError:
+        raise TooLargeError(f"A feature index is past the limit of {limits.MAX_COLUMNS:,} columns.") from None
+    except (ValueError, IndexError) as error:
+        raise DataError(
+            f"The file is not valid libsvm ({str(error)[:200].rstrip('.')}). Each line is a label and then "
+            "index:value pairs in rising order. For delimited text, set `format` to csv."
+        ) from None
+    if not len(labels):
+        raise DataError("The file has no rows. Send a table with at least one.")
+    return features, labels
+
+
+def _as_text(block: Floats) -> pl.Series:
+    return pl.Series(block.ravel(), nan_to_null=True).cast(pl.String).str.strip_suffix(".0")

@@ -1,0 +1,85 @@
+"""Typed values in, a table with a profile of each column out."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from whyfit.arrays import Floats
+from whyfit.data.table import Column, ColumnType, Table
+
+_TOP = 5
+_TOP_LENGTH = 200
+_FEW_ROWS = 500  # Below this, Python counts values in less time than a Polars query takes to start.
+_BLOCK_CELLS = 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Numeric:
+    name: str
+    type: ColumnType
+    values: Floats
+    whole: bool = False
+    notation: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    name: str
+    type: ColumnType | None
+    """None leaves the choice between category and text to the count of distinct values."""
+    values: pl.Series
+
+
+def build_table(typed: Sequence[Numeric | Words], rows: int, notes: Sequence[str]) -> Table:
+    numeric = [column for column in typed if isinstance(column, Numeric)]
+    numbers = np.empty((rows, len(numeric)))
+    profiles: dict[str, Column] = {}
+    step = max(8, _BLOCK_CELLS // rows)
+    for start in range(0, len(numeric), step):
+        columns = numeric[start : start + step]
+        block = np.array([column.values for column in columns])
+        numbers[:, start : start + step] = block.T
+        profiles |= {column.name: column for column in _profile_numbers(columns, block)}
+    words = {}
+    for column in typed:
+        if isinstance(column, Words):
+            profiles[column.name], words[column.name] = _encode(column)
+    return Table(tuple(profiles[column.name] for column in typed), numbers, pl.DataFrame(words), tuple(notes))
+
+
+def _profile_numbers(columns: Sequence[Numeric], block: Floats) -> Iterator[Column]:
+    block.sort(axis=1)
+    known = ~np.isnan(block)
+    counts = known.sum(axis=1)
+    distinct = 1 + ((block[:, 1:] != block[:, :-1]) & known[:, 1:]).sum(axis=1)
+    low, high = block[:, 0], block[np.arange(len(block)), counts - 1]
+    # Dividing first keeps a sum of huge values finite, and the clip undoes its rounding.
+    with np.errstate(over="ignore"):
+        mean = np.sum(block / np.maximum(counts, 1)[:, np.newaxis], axis=1, where=known).clip(low, high)
+    figures = (figure.tolist() for figure in (counts, distinct, low, high, mean))
+    for column, count, *profile in zip(columns, *figures, strict=True):
+        missing = block.shape[1] - count
+        if count:
+            yield Column(column.name, column.type, missing, *profile, whole=column.whole, notation=column.notation)
+        else:
+            yield Column(column.name, column.type, missing, notation=column.notation)
+
+
+def _encode(column: Words) -> tuple[Column, pl.Series]:
+    text, missing = column.values, column.values.null_count()
+    if len(text) < _FEW_ROWS:
+        values = text.to_list()
+        counts = Counter(value for value in values if value is not None)
+        top = heapq.nsmallest(_TOP, counts, key=lambda value: (-counts[value], value))
+        distinct, encoded = len(counts), pl.Series(values, dtype=pl.Enum(sorted(counts)))
+    else:
+        tally = text.drop_nulls().alias("value").value_counts().sort("value")
+        top = tally.sort("count", descending=True, maintain_order=True)["value"].head(_TOP).to_list()
+        distinct, encoded = len(tally), text.cast(pl.Enum(tally["value"]))
+    is_text = distinct > 50 and distinct > 0.9 * (len(text) - missing)
+    kind = column.type or (ColumnType.TEXT if is_text else ColumnType.CATEGORY)
+    return Column(column.name, kind, missing, distinct, top=tuple(value[:_TOP_LENGTH] for value in top)), encoded
