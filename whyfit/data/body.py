@@ -1,6 +1,7 @@
 """The rows below the header, as strings."""
 
 import contextlib
+import re
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from whyfit.errors import DataError
 
 _BATCH_CELLS = 2**20
 _MOST_LINES = 5
-# Polars spends about 50 µs on each column before it reads a byte, in which the csv module reads this many rows.
+# Polars has a cost for each column, however short, so the csv module is no slower below this many rows.
 _FEW_LINES = 300
 
 
@@ -26,17 +27,12 @@ def read_body(data: bytes, separator: str, first: Record, width: int, keep_empty
 def _regular(body: bytes, separator: str, width: int, keep_empty: bool) -> pl.Series | None:
     """All cells at once, unless some row is short, long, empty or loosely quoted: Polars does not say which."""
     mark, lines = separator.encode(), body.count(b"\n")
-    if (
-        lines < _FEW_LINES
-        or not limits.fits(lines + 1, width)
-        or (b'"' in body and b' "' in body and mark + b' "' in body)
-    ):
-        return None
-    if body.endswith(b"\n\n") or (separator == " " and (b"  " in body or b"\n " in body or b"\t" in body)):
+    if lines < _FEW_LINES or not limits.fits(lines + 1, width) or _is_loose(body, mark):
         return None
     with contextlib.suppress(pl.exceptions.PolarsError):
         frame = pl.read_csv(body, has_header=False, separator=separator, infer_schema=False)
-        if frame.width != width:
+        # Fewer rows than lines may be values that span lines, or rows that a stray quote has joined.
+        if frame.shape != (lines + (not body.endswith(b"\n")), width):
             return None
         columns = frame.get_columns()
         cells = pl.concat(columns, rechunk=True)
@@ -48,6 +44,13 @@ def _regular(body: bytes, separator: str, width: int, keep_empty: bool) -> pl.Se
             empty = frame.filter(blank).select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == ""))
             return cells if keep_empty or not empty.to_series().any() else None
     return None
+
+
+def _is_loose(body: bytes, mark: bytes) -> bool:
+    """Whether there are spaces before a quote or columns aligned with spaces, which Polars takes for values."""
+    if mark == b" ":
+        return b"  " in body or b"\n " in body or b"\t" in body or body.startswith(b" ")
+    return b'"' in body and b' "' in body and re.search(rb'[\n%s] +"' % re.escape(mark), b"\n" + body) is not None
 
 
 def _by_record(data: bytes, separator: str, first: Record, width: int, keep_empty: bool, notes: list[str]) -> pl.Series:

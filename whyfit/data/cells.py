@@ -10,6 +10,11 @@ import polars as pl
 from whyfit.arrays import Floats, Ints
 
 
+def trim(text: str) -> str:
+    """Without the differences that nobody sees: spaces at the ends, and no-break spaces for plain ones."""
+    return text.strip().replace("\u00a0", " ")
+
+
 @dataclass(frozen=True)
 class Cells:
     """Strings laid column after column in one series, so that a rule is one call however wide the table is.
@@ -52,6 +57,6 @@ class Cells:
         return Cells(names, self.rows, self.text.filter(pl.Series(np.repeat(chosen, self.rows))))
 
     def trimmed(self) -> "Cells":
-        """With no spaces around values, and null where nothing else was there."""
-        text = self.text.str.strip_chars()
+        """With `trim` applied to every value, and null where nothing is left."""
+        text = self.text.str.strip_chars().str.replace_all("\u00a0", " ", literal=True)
         return Cells(self.names, self.rows, text.set(text == "", None))

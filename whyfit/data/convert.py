@@ -52,7 +52,7 @@ class Conversion:
                 isinstance(c, Numeric) and not c.whole and not np.isnan(c.values).all() for c in typed.values()
             )
             rest = cells.pick(np.array([name not in typed for name in cells.names])).trimmed()
-            others = {column.name: column for column in self._others(rest, has_points)}
+            others = {column.name: column for column in self._others(rest, has_points, notes)}
             numeric = {name: column for name, column in others.items() if isinstance(column, Numeric)}
             notes += self._notation_notes(list(numeric.values()))
             notes += report_strays(rest, numeric, self.strict)
@@ -71,14 +71,20 @@ class Conversion:
                 plain[doubtful] = ~may_be_thousands(cells.pick(doubtful))
             if (doubtful := whole & [name not in self.settled for name in names]).any():
                 plain[doubtful] = ~are_codes(cells.pick(doubtful))
-        for at in np.flatnonzero(plain):
+        for at in np.flatnonzero(plain).tolist():
             yield Numeric(names[at], ColumnType.NUMBER, cells.floats[at], bool(whole[at]), self._notation(names[at]))
 
-    def _others(self, cells: Cells, has_points: bool) -> Iterator[Numeric | Words]:
+    def _others(self, cells: Cells, has_points: bool, notes: list[str]) -> Iterator[Numeric | Words]:
         numerals = Numerals(cells)
         types = [self._type(name) for name in cells.names]
         if None in types:
             types = [known or found for known, found in zip(types, infer_types(numerals), strict=True)]
+            mostly = 2 * (numerals.point | numerals.comma).sum(axis=1) > cells.present.sum(axis=1)
+            if names := [name for at, name in enumerate(cells.names) if types[at] is None and mostly[at]]:
+                notes.append(
+                    f"Read as words, because some values are codes such as 007 or are not numbers: {quoted(names)}. "
+                    f"For numbers, set `types` to {names[0]}:number."
+                )
         if (numbers := np.array([kind is ColumnType.NUMBER for kind in types])).any():
             yield from self._written_numbers(numerals if numbers.all() else Numerals(cells.pick(numbers)), has_points)
         for at, (name, kind) in enumerate(zip(cells.names, types, strict=True)):
@@ -103,7 +109,7 @@ class Conversion:
         plain = numerals.plain(np.array([mark == "comma" for mark in marks]))
         values = np.where(np.isfinite(plain.floats), plain.floats, np.nan)
         whole = whole_columns(plain, np.ones(len(names), dtype=bool))
-        has_commas = numerals.has_comma.any(axis=1)
+        has_commas = np.asarray(numerals.has_comma.any(axis=1))
         for at, (name, mark) in enumerate(zip(names, marks, strict=True)):
             notation = mark if mark == "comma" or has_commas[at] else self._notation(name)
             yield Numeric(name, ColumnType.NUMBER, values[at], bool(whole[at]), notation)

@@ -4,14 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-import numpy as np
-
 from whyfit.data import limits
 from whyfit.data.body import read_body
-from whyfit.data.cells import Cells
+from whyfit.data.cells import Cells, trim
 from whyfit.data.convert import Conversion
 from whyfit.data.header import Rows, find_named, find_start, is_header, name_columns
 from whyfit.data.options import SEPARATORS, ReadOptions
+from whyfit.data.padding import drop_empty_margin, drop_totals
 from whyfit.data.profile import build_table
 from whyfit.data.records import Record, records
 from whyfit.data.table import Column, Table
@@ -47,7 +46,10 @@ def read_delimited(data: bytes, options: ReadOptions, like: Sequence[Column] | N
     if text.is_empty():
         raise DataError(_NO_ROWS)
     header = top.cells if named else [""] * len(top.cells)
-    cells = _drop_padding(Cells(header, len(text) // len(header), text), 0 if named or not like else len(like), notes)
+    cells = Cells(header, len(text) // len(header), text)
+    cells = drop_empty_margin(cells, 0 if named or not like else len(like), notes)
+    if like is None:
+        cells = drop_totals(cells, notes)
     cells = Cells(_names(cells.names, named, like, notes), cells.rows, cells.text)
     return build_table(Conversion(options, like, separator).run(cells, notes), cells.rows, notes)
 
@@ -72,7 +74,7 @@ def _read_head(
 ) -> tuple[list[Record], int, bool]:
     """The first records that are not empty, which of them starts the table, and whether that one is a header."""
     filled = (record for record in records(data, separator, offset, line) if any(map(str.strip, record.cells)))
-    head = [record._replace(cells=[cell.strip() for cell in record.cells]) for record in islice(filled, _HEAD_ROWS)]
+    head = [record._replace(cells=[trim(cell) for cell in record.cells]) for record in islice(filled, _HEAD_ROWS)]
     if not head:
         raise DataError("The file has no rows. Send a table with at least one.")
     rows: Rows = [record.cells for record in head]
@@ -92,18 +94,6 @@ def _is_one_column(data: bytes, top: Record, like: Sequence[Column] | None) -> b
     """Whether spaces lie inside the values of a lone column, as under the header "city"."""
     line = data[top.offset : top.offset + _SAMPLE_BYTES].partition(b"\n")[0].decode(errors="ignore").strip()
     return len(top.cells) == 1 or any(column.name == line for column in like or ())
-
-
-def _drop_padding(cells: Cells, least: int, notes: list[str]) -> Cells:
-    """Without the last columns that have neither a name nor a value, which spreadsheets leave behind."""
-    width = len(cells.names)
-    while width > max(least, 1) and not cells.names[width - 1]:
-        if (cells.column(width - 1).str.strip_chars() != "").any():
-            break
-        width -= 1
-    if width < len(cells.names):
-        notes.append(f"Columns after the first {width} have no name and no values, and are left out.")
-    return cells.pick(np.arange(len(cells.names)) < width)
 
 
 def _names(header: Sequence[str], named: bool, like: Sequence[Column] | None, notes: list[str]) -> list[str]:

@@ -65,6 +65,7 @@ class Numerals:
             {"text": self.cells.text, "comma": by_comma.ravel(), "number": (self.point | self.comma).ravel()}
         )
         bare = pl.col("text").str.replace_all(spelling.ORNAMENT, "").str.replace_many(["−", "–", "("], ["-"])
+        bare = bare.str.replace("^(.+)-$", "-$1")
         plain = (
             pl.when("comma")
             .then(pl.col("text").str.replace_many([".", ","], ["", "."]))
@@ -86,4 +87,4 @@ def whole_columns(cells: Cells, among: Ints) -> Ints:
 
 def may_be_thousands(cells: Cells) -> Ints:
     """Columns of plain numbers such as 1.234 and 987, which mean something else in a file with decimal commas."""
-    return (cells.matches(spelling.COMMA_NUMBER) == cells.present).all(axis=1)
+    return np.asarray((cells.matches(spelling.COMMA_NUMBER) == cells.present).all(axis=1))

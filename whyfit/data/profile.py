@@ -61,12 +61,12 @@ def _profile_numbers(columns: Sequence[Numeric], block: Floats) -> Iterator[Colu
     with np.errstate(over="ignore"):
         mean = np.sum(block / np.maximum(counts, 1)[:, np.newaxis], axis=1, where=known).clip(low, high)
     figures = (figure.tolist() for figure in (counts, distinct, low, high, mean))
-    for column, count, *profile in zip(columns, *figures, strict=True):
-        missing = block.shape[1] - count
+    for column, count, levels, least, most, average in zip(columns, *figures, strict=True):
+        name, kind, missing = column.name, column.type, block.shape[1] - count
         if count:
-            yield Column(column.name, column.type, missing, *profile, whole=column.whole, notation=column.notation)
+            yield Column(name, kind, missing, levels, least, most, average, (), column.whole, column.notation)
         else:
-            yield Column(column.name, column.type, missing, notation=column.notation)
+            yield Column(name, kind, missing, notation=column.notation)
 
 
 def _encode(column: Words) -> tuple[Column, pl.Series]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from whyfit.data import limits
-from whyfit.data.cells import Cells
+from whyfit.data.cells import Cells, trim
 from whyfit.data.convert import Conversion
 from whyfit.data.header import name_columns
 from whyfit.data.options import ReadOptions
@@ -27,7 +27,7 @@ def table_from_rows(rows: Sequence[Mapping[str, object]], like: Sequence[Column]
         if not isinstance(row, Mapping):
             raise DataError(f'Row {at} is not an object. Write each row as {{"column": value}}.')
     keys = list(dict.fromkeys(chain.from_iterable(rows)))
-    names, notes = name_columns([str(key).strip() for key in keys])
+    names, notes = name_columns([trim(str(key)) for key in keys])
     key_of = dict(zip(names, keys, strict=True))
     commas = set()
     if like is not None:

@@ -21,6 +21,7 @@ _OTHER_FORMATS = {
     "HTML or XML": rb"(?i)\s*<(!doctype|html|\?xml)",
 }
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_MARKDOWN_FENCE = re.compile(rb"```\w*\n(.*\n)```\s*", re.DOTALL)
 _CHUNK = 2**24
 
 
@@ -62,12 +63,15 @@ def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         if encoding == "cp1252":
             notes.append("Read as Windows-1252 text. If letters look wrong, set `encoding`.")
     try:
-        data = data.decode(encoding).removeprefix("\ufeff").encode()
+        if not (encoding == "utf_8" and data.isascii()):
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
     except ValueError as error:
         raise DataError(f"The file is not {encoding} text ({error}). Set another `encoding`.") from None
     if b"\0" in data or len(_CONTROL.findall(data[:1000])) > len(data[:1000]) / 20 + 1:
         raise DataError(f"The file holds binary data. {_FORMATS} If it is text, set `encoding`, such as utf-16-le.")
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if fenced := _MARKDOWN_FENCE.fullmatch(data):
+        return b"\n" + fenced[1]
     # Ctrl-Z ends a file on DOS.
     return data.removesuffix(b"\x1a")

@@ -20,7 +20,7 @@ def _number(decimal: str, group: str) -> str:
     grouped = rf"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+|[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"
     digits = rf"(?:(?:{grouped}|[0-9]+)(?:{decimal}[0-9]*)?|{decimal}[0-9]+)(?:[eE][+−-]?[0-9]+)?"
     amount = rf"(?:{_CURRENCY}{_GAP}?)?{digits}(?:{_GAP}?(?:%|{_CURRENCY}))?"
-    return rf"^(?:[+−–-]?{amount}|{_CURRENCY}{_GAP}?[+−–-]{digits}|(?:{_CURRENCY}{_GAP}?)?\({amount}\))$"
+    return rf"^(?:[+−–-]?{amount}|{amount}-|{_CURRENCY}{_GAP}?[+−–-]{digits}|(?:{_CURRENCY}{_GAP}?)?\({amount}\))$"
 
 
 POINT_NUMBER = _number(r"\.", ",")

@@ -20,15 +20,16 @@ def report_strays(cells: Cells, columns: Mapping[str, Numeric], strict: bool) ->
     for at, name in enumerate(cells.names):
         if name in columns:
             lost[at] = cells.present[at] & np.isnan(columns[name].values)
-    if not (affected := lost.any(axis=1)).any():
+    affected = np.asarray(lost.any(axis=1))
+    if not affected.any():
         return []
     cells, lost = cells.pick(affected), lost[affected]
     infinite = lost & (cells.matches(spelling.INFINITE) | np.isinf(cells.floats))
     strays = lost & ~infinite & ~cells.matches(spelling.MISSING)
     notes = []
-    if names := [cells.names[at] for at in np.flatnonzero(infinite.any(axis=1))]:
+    if names := [cells.names[at] for at in np.flatnonzero(infinite.any(axis=1)).tolist()]:
         notes.append(f"Infinite values count as missing: {infinite.sum():,} in {quoted(names)}.")
-    with_strays = np.flatnonzero(strays.any(axis=1))
+    with_strays = np.flatnonzero(strays.any(axis=1)).tolist()
     for at in with_strays:
         column, rows = columns[cells.names[at]], np.flatnonzero(strays[at])
         if strict or np.isnan(column.values).all():
