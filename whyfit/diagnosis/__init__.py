@@ -1,0 +1,1 @@
+"""From measurements to a judgement. Nothing here fits a model."""

@@ -1,0 +1,50 @@
+"""What a rule gives when its fault is there, and the tests that all rules share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, Outcome
+from whyfit.diagnosis.records import Fault, Remedy
+from whyfit.estimate import Estimate
+
+OVERWHELMING = 4
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: Fault
+    loss: Estimate
+    """What the fault costs in smooth loss."""
+    cost: Estimate
+    """And in the metric's units."""
+    evidence: Sequence[str]
+    """Sentences, of which the first two can stand as the summary."""
+    advice: Sequence[Remedy] = ()
+
+
+def is_real(worse: Outcome, better: Outcome) -> bool:
+    """The paired interval excludes zero, or the loss is several times as large.
+
+    A wild model's loss sits in one or two rows, which a third of the bootstrap's draws leave out."""
+    return worse.loss.value > OVERWHELMING * better.loss.value or (worse.loss - better.loss).interval()[0] > 0
+
+
+def helps(evidence: Evidence, before: Fit, after: Fit, by: float) -> bool:
+    """Really lowers the loss by more than so much, and does not worsen the caller's metric."""
+    worsens = evidence.gain(before, after).value < 0
+    return before.loss.value - after.loss.value > by and not worsens and is_real(before, after)
+
+
+def best_help(evidence: Evidence, before: Fit, among: Iterable[Experiment], by: float) -> Experiment | None:
+    ranked = sorted(among, key=lambda each: each.fit.loss.value)
+    return next((each for each in ranked if helps(evidence, before, each.fit, by)), None)
+
+
+def claim(evidence: Evidence, kind: Fault, before: Fit, proof: Experiment, *sentences: str) -> Claim:
+    after = f"{proof.title}, and the held-out {evidence.metric} is {shown(proof.fit.score.value)}."
+    first, *others = sentences
+    return Claim(kind, before.loss - proof.fit.loss, evidence.gain(before, proof.fit), [first, after, *others])
+
+
+def shown(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -1,0 +1,35 @@
+"""No signal."""
+
+from whyfit.diagnosis.claim import Claim, shown
+from whyfit.diagnosis.evidence import Evidence
+from whyfit.diagnosis.records import Remedy
+
+LEAST_SKILL = 0.01
+"""As a share of the baseline's loss."""
+MOST_UNSEEN_SKILL = 0.25
+
+
+def has_signal(evidence: Evidence) -> bool:
+    """Some model really beats the constant, allowing for how many were tried."""
+    baseline, fits = evidence.baseline.loss, [evidence.own, *(each.fit for each in evidence.experiments)]
+    gains = (baseline - fit.loss for fit in fits)
+    return any(gain.value > LEAST_SKILL * baseline.value and gain.interval(len(fits))[0] > 0 for gain in gains)
+
+
+def no_signal(evidence: Evidence) -> Claim | None:
+    """No model beats the constant, and there are rows enough that a useful one would have."""
+    baseline, reference = evidence.baseline, evidence.reference
+    if (baseline.loss - reference.loss).interval()[1] > MOST_UNSEEN_SKILL * baseline.loss.value:
+        return None
+    sentences = [
+        f"No model that was tried really beats a constant: its held-out {evidence.metric} is "
+        f"{shown(baseline.score.value)}, this run's is {shown(evidence.own.score.value)}, and the best is "
+        f"{shown(reference.score.value)}.",
+        "These columns do not predict the target.",
+    ]
+    advice = Remedy(
+        title="Add columns that bear on the target, and check that each target belongs to its row",
+        patch=None,
+        evidence=sentences[:1],
+    )
+    return Claim("no_signal", evidence.own.loss - baseline.loss, evidence.gain(evidence.own, baseline), sentences, [advice])

@@ -1,0 +1,25 @@
+"""Overfitting."""
+
+from whyfit.diagnosis.claim import Claim, best_help, claim, helps, shown
+from whyfit.diagnosis.evidence import Evidence, Experiment
+
+
+def overfit(evidence: Evidence) -> Claim | None:
+    """The model does far better on rows that it has seen, and restraining it helps on the others."""
+    own = evidence.own
+    restraints = [each for each in evidence.experiments if each.kind != "probe" and each.fit.train_loss > own.train_loss]
+    proof = best_help(evidence, own, restraints, by=evidence.material)
+    # The constant is every model at its most restrained, and each run has it.
+    if proof is None and helps(evidence, own, evidence.baseline, by=evidence.baseline.loss.value / 8):
+        proof = Experiment("Predict a constant instead", {}, evidence.baseline)
+    if proof is None or own.train_loss >= proof.fit.loss.value:
+        return None
+    return claim(
+        evidence,
+        "overfit",
+        own,
+        proof,
+        f"The {evidence.family} model memorises its rows: {evidence.metric} is {shown(own.train_score)} on them and "
+        f"{shown(own.score.value)} on held-out rows.",
+        f"Restrained, it fits its training rows less well ({shown(proof.fit.train_score)}) and new ones better.",
+    )

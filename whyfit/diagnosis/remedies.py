@@ -1,0 +1,20 @@
+"""A remedy is an experiment that won."""
+
+from whyfit.diagnosis.claim import best_help
+from whyfit.diagnosis.evidence import Evidence, Experiment
+from whyfit.diagnosis.records import Measured, Remedy
+
+
+def remedies(evidence: Evidence) -> list[Remedy]:
+    """The best change to the caller's own model and, ahead of it if clearly better, the best of all."""
+    own, least = evidence.own, evidence.material / 4
+    within = best_help(evidence, own, (each for each in evidence.experiments if each.kind != "probe"), by=least)
+    overall = best_help(evidence, within.fit if within else own, evidence.experiments, by=least / 2 if within else least)
+    return [_remedy(evidence, each) for each in (overall, within) if each]
+
+
+def _remedy(evidence: Evidence, experiment: Experiment) -> Remedy:
+    before, after = evidence.own, experiment.fit
+    interval = evidence.gain(before, after).interval(picked_from=len(evidence.experiments))
+    measured = Measured(before=before.score.value, after=after.score.value, gain_interval=interval)
+    return Remedy(title=experiment.title, patch=experiment.patch, measured=measured)

@@ -1,0 +1,149 @@
+"""Cross-validation of settings that lie on one path, with the folds side by side."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from whyfit.budget import Budget
+from whyfit.evaluation.scoring import Tallies, answers_by_part, figures
+from whyfit.evaluation.splits import Fold
+from whyfit.evaluation.study import Study
+from whyfit.evaluation.trial import Trial
+from whyfit.families.constant import Constant
+from whyfit.families.protocol import Family, Fits, Fitted, Params
+from whyfit.families.registry import FAMILIES
+from whyfit.pipeline import Pipeline
+from whyfit.preprocess.rows import Rows
+from whyfit.preprocess.sample import Sample
+from whyfit.spec.fields import Recipe
+from whyfit.spec.plan import Candidate
+from whyfit.task import Forecast
+from whyfit.threads import cores, side_by_side, threads_each
+
+SOLVING_SHARE = 0.75
+"""Of a fold's time. The rest is for scoring it."""
+
+
+@dataclass(frozen=True)
+class _FoldResult:
+    """Holds neither features nor large models, so that memory does not grow with the folds."""
+
+    train: Tallies
+    held_out: Tallies
+    shortfalls: list[str | None]
+    forecast: Callable[[int], Forecast]
+
+
+def cross_validate(study: Study, candidates: Sequence[Candidate], budget: Budget, with_refit: bool) -> list[Trial]:
+    """The candidates must share their preprocessing and their path. One with no penalty stated gives many trials."""
+    recipe, folds = candidates[0].recipe, study.folds
+    family, jobs = FAMILIES[recipe.model.family], len(folds) + with_refit
+    everything = _everything(study, recipe, budget, threads_each(jobs))
+    owners, settings = zip(
+        *((each, params) for each in candidates for params in family.settings(each.recipe.model, everything)),
+        strict=True,
+    )
+
+    def run(job: tuple[int, Fold | None]) -> Any:
+        at, fold = job
+        allowed = budget.share(SOLVING_SHARE / math.ceil((jobs - at) / cores()))
+        if fold is None:
+            sample = everything.within(allowed)
+            return sample, _fit(family, sample, settings)
+        sample = replace(everything, rows=fold.train, seed=(everything.seed + fold.repeat) % 2**32, budget=allowed)
+        return _score(study, fold, sample, _fit(family, sample, settings))
+
+    # The refit goes first, as the longest job. With an odd number of folds it fills a core that would be idle.
+    results = list(side_by_side(run, list(enumerate([None] * with_refit + [*folds]))))
+    whole = results.pop(0) if with_refit else None
+    scored = figures(study, [result.train for result in results], [result.held_out for result in results])
+    return [
+        Trial(
+            study,
+            owner,
+            owner.recipe if params is owner.recipe.model else owner.recipe.model_copy(update={"model": params}),
+            *scored[at],
+            frozenset(filter(None, (result.shortfalls[at] for result in results))),
+            partial(_forecasts, results, at),
+            whole and partial(_finish, *whole, at),
+        )
+        for at, (owner, params) in enumerate(zip(owners, settings, strict=True))
+    ]
+
+
+def refit(trial: Trial, budget: Budget) -> Pipeline[Fitted]:
+    """The trial's model on all the rows."""
+    if trial.refit:
+        return trial.refit()
+    sample = _everything(trial.study, trial.recipe, budget.share(SOLVING_SHARE), cores())
+    return _finish(sample, _fit(FAMILIES[trial.recipe.model.family], sample, [trial.recipe.model]), 0)
+
+
+def baseline(study: Study) -> Trial:
+    """The constant predictor, on the same folds."""
+    labelled, train, held_out, forecasts = study.labelled, [], [], []
+    for fold in study.folds:
+        answers = labelled.answers(fold.train.index)
+        constant = Constant.of(answers.truth, answers.weights, labelled.goal.classes)
+        forecasts.append(constant.forecast(len(fold.held_out)))
+        train.append(Tallies.of(study, answers, [constant.forecast(len(fold.train))]))
+        held_out.append(Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), forecasts[-1:]))
+    candidate = Candidate({}, Recipe())
+    return Trial(study, candidate, candidate.recipe, *figures(study, train, held_out)[0], frozenset(), forecasts.copy, None)
+
+
+def _everything(study: Study, recipe: Recipe, budget: Budget, threads: int) -> Sample:
+    examples, fewest = study.examples(recipe), min(len(fold.train) for fold in study.folds)
+    uses_gram = FAMILIES[recipe.model.family].uses_gram
+    shares_gram = uses_gram and examples.can_share_gram(recipe.preprocess, len(study.cells), fewest)
+    examples.prepare(study.cells, shares_gram)
+    return Sample(examples, study.everything, recipe.preprocess, shares_gram, study.plan.spec.seed, threads, budget)
+
+
+def _fit(family: Family[Any], sample: Sample, settings: Sequence[Params]) -> Fits:
+    if sample.encoder.width and len(sample.classes) != 1:
+        return family.fit(sample, settings)
+    return Fits([Constant.of(sample.target, sample.weights, len(sample.classes))] * len(settings))
+
+
+def _pipeline(sample: Sample, model: Fitted) -> Pipeline[Fitted]:
+    return Pipeline(sample.encoder, model, sample.options, sample.classes, sample.examples.classes)
+
+
+def _finish(sample: Sample, fits: Fits, at: int) -> Pipeline[Fitted]:
+    return _pipeline(sample, fits.finish(at))
+
+
+def _forecasts(results: Sequence[_FoldResult], at: int) -> list[Forecast]:
+    return list(side_by_side(lambda result: result.forecast(at), results))
+
+
+def _score(study: Study, fold: Fold, sample: Sample, fits: Fits) -> _FoldResult:
+    first, inputs = _pipeline(sample, fits.models[0]), sample.examples.inputs
+    from_squares = study.metric.of_squared_errors and sample.options.target == "none"
+    kept: list[Forecast] = []
+
+    def tally(rows: Rows, parts: Sequence[Rows]) -> Tallies:
+        answers = answers_by_part(study, rows, parts)
+        errors = [fits.squared_errors(sample, part) if from_squares else None for part in parts]
+        if known := [each for each in errors if each is not None]:
+            if len(known) == len(parts):
+                return Tallies.of_squared_errors(study, answers, np.column_stack(known))
+        forecasts = map(first.answer, fits.forecasts(sample, rows))
+        if rows == fold.held_out and len(fits.models) == 1:
+            kept.extend(forecasts)
+            return Tallies.of(study, answers, kept)
+        return Tallies.of(study, answers, forecasts)
+
+    train, held_out = tally(fold.train, [fold.train]), tally(fold.held_out, fold.parts)
+    shortfalls = [model.shortfall for model in fits.models]
+    if kept:
+        return _FoldResult(train, held_out, shortfalls, kept.__getitem__)
+    models = fits.models
+    return _FoldResult(
+        train, held_out, shortfalls, lambda at: replace(first, predictor=models[at]).forecast(inputs, fold.held_out.index)
+    )

@@ -1,0 +1,64 @@
+"""Trying every candidate and keeping the best."""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+from whyfit.budget import Budget
+from whyfit.evaluation.crossval import cross_validate
+from whyfit.evaluation.study import Study
+from whyfit.evaluation.trial import Figures, Trial
+from whyfit.families.registry import FAMILIES
+from whyfit.spec.fields import Recipe
+from whyfit.spec.plan import Candidate
+
+SEARCH_SHARE = 0.7
+"""Of the time, where there are several paths. The rest is for the winner's refit."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    """What is kept of a trial that may not win."""
+
+    recipe: Recipe
+    score: Figures
+
+
+@dataclass(frozen=True)
+class Search:
+    best: Trial
+    tried: list[Tried]
+    untried: int
+    """Candidates that there was no time for."""
+
+
+def search(
+    study: Study,
+    candidates: Sequence[Candidate],
+    budget: Budget,
+    with_refit: bool = False,
+    progress: Callable[[float], None] = lambda fraction: None,
+) -> Search:
+    paths: dict[Hashable, list[Candidate]] = {}
+    for candidate in candidates:
+        recipe = candidate.recipe
+        key = tuple(recipe.ignore), recipe.preprocess, FAMILIES[recipe.model.family].path(recipe.model)
+        paths.setdefault(key, []).append(candidate)
+    if len(paths) > 1:
+        budget, with_refit = budget.share(SEARCH_SHARE), False
+
+    best: Trial | None = None
+    tried: list[Tried] = []
+    untried, longest = len(candidates), 0.0
+    for path in paths.values():
+        if best and budget.left < longest:
+            break
+        start = time.monotonic()
+        for trial in cross_validate(study, path, budget, with_refit):
+            tried.append(Tried(trial.recipe, trial.score))
+            if best is None or trial.rank < best.rank:
+                best = trial
+        untried, longest = untried - len(path), max(longest, time.monotonic() - start)
+        progress(1 - untried / len(candidates))
+    assert best is not None
+    return Search(best, tried, untried)

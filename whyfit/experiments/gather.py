@@ -1,0 +1,68 @@
+"""Collects the evidence about a run: first what its own fits show, then what experiments add."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from whyfit.budget import Budget
+from whyfit.diagnosis.evidence import Evidence
+from whyfit.diagnosis.records import Curves
+from whyfit.evaluation.crossval import refit
+from whyfit.evaluation.trial import Trial
+from whyfit.experiments.on_test import TestRows
+from whyfit.experiments.runner import Runner, measure
+from whyfit.families.protocol import Predictor
+from whyfit.figures import Metrics
+from whyfit.pipeline import Pipeline
+
+
+def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], test: TestRows | None) -> Evidence:
+    study, labelled = own.study, own.study.labelled
+    layout, encoder = study.examples(own.recipe).inputs.layout, pipeline.encoder
+    used = np.append(encoder.columns, len(layout.numeric) + np.searchsorted(layout.starts, encoder.slots, "right") - 1)
+    names = layout.names
+    counts = np.bincount(labelled.truth[labelled.rows]) if labelled.classes else np.empty(0)
+    return Evidence(
+        family=own.recipe.model.family.replace("_", " "),
+        metric=study.metric.title,
+        higher_is_better=study.metric.higher_is_better,
+        baseline=measure(baseline),
+        own=measure(own),
+        experimented=False,
+        test=test and test.evidence(own, pipeline),
+        unused_columns=[names[at] for at in np.delete(np.arange(len(names)), used)],
+        class_shares=dict(zip(labelled.classes, (counts / len(labelled.rows)).tolist(), strict=True)),
+    )
+
+
+def with_experiments(
+    evidence: Evidence, own: Trial, baseline: Trial, test: TestRows | None, budget: Budget, progress: Callable[[float], None]
+) -> Evidence:
+    runner = Runner(own, baseline, budget, progress)
+    runner.run()
+    experiments = [experiment for experiment, _ in runner.done]
+    evidence = replace(
+        evidence, experiments=experiments, screened=runner.screened, untested=runner.untested, experimented=True
+    )
+    on_test = evidence.test
+    if not (test and on_test and on_test.own and runner.done):
+        return evidence
+    best, trial = min(runner.done, key=lambda done: done[0].fit.loss.value)
+    is_poor = own.loss.validation - best.fit.loss.value > evidence.material
+    if is_poor and on_test.own.loss.value > own.loss.validation:
+        return replace(evidence, test=replace(on_test, sound=(best, test.outcome(trial, refit(trial, budget)))))
+    return evidence
+
+
+def curves(metrics: Metrics) -> Curves:
+    """Candidates that differ in one number trace a complexity curve at no extra cost."""
+    paths = {path for candidate in metrics.candidates for path in candidate.params}
+    if len(paths) != 1:
+        return Curves()
+    (path,) = paths
+    if not all(isinstance(candidate.params.get(path), int | float) for candidate in metrics.candidates):
+        return Curves()
+    ordered = sorted(metrics.candidates, key=lambda candidate: candidate.params[path])
+    lines = {name: [getattr(candidate, name) for candidate in ordered] for name in ("train", "validation")}
+    return Curves(complexity={"parameter": path, "values": [each.params[path] for each in ordered], **lines})

@@ -1,0 +1,77 @@
+"""How the test rows differ from the training rows, column by column."""
+
+import numpy as np
+
+from whyfit.arrays import Floats, Ints
+from whyfit.data.table import ColumnType, Table
+from whyfit.diagnosis.claim import shown
+from whyfit.diagnosis.evidence import Shift
+from whyfit.evaluation.labelled import Labelled
+from whyfit.evaluation.study import Study
+from whyfit.preprocess.inputs import Inputs, Layout
+
+MOST_ROWS = 5000
+LEAST_DISTANCE = 0.1
+
+
+def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
+    """Those beyond noise and large enough to see, the largest first."""
+    random = np.random.default_rng([study.plan.spec.seed, 4])
+    rows = [random.permutation(each)[:MOST_ROWS] for each in (study.labelled.rows, np.arange(test.rows))]
+    inputs = [Inputs.of(table, layout) for table in (study.table, test)]
+    counts = len(rows[0]), len(rows[1])
+    least = _least_distance(*counts, columns=len(layout.names))
+    shifts = []
+
+    before, after = (each.gather(some).T for each, some in zip(inputs, rows, strict=True))
+    for name, old, new in zip(layout.numeric, before, after, strict=True):
+        if (distance := _distance(old, new)) > least:
+            is_date = test.by_name[name].type is ColumnType.DATETIME
+            shifts.append(Shift(name, distance, "covers other dates" if is_date else _numeric_change(old, new)))
+
+    before, after = (each.slots[some].T + 1 for each, some in zip(inputs, rows, strict=True))
+    for name, old, new in zip(layout.categories, before, after, strict=True):
+        old_shares, new_shares = (np.bincount(slots, minlength=layout.slots + 1) / len(slots) for slots in (old, new))
+        distance = float(np.abs(old_shares - new_shares).sum() / 2)
+        noise = np.sqrt((old_shares + new_shares) / 2 * (1 / counts[0] + 1 / counts[1])).sum() / 2
+        if distance > least + noise:
+            unseen = f"holds values that training never saw in {new_shares[0]:.0%} of the rows"
+            shifts.append(Shift(name, distance, unseen if new_shares[0] > distance / 2 else "has another mix of values"))
+    return sorted(shifts, key=lambda shift: -shift.distance)
+
+
+def target_shift(training: Labelled, test: Labelled) -> str | None:
+    old, new = training.truth[training.rows], test.truth[test.rows]
+    if _distance(old, new) <= _least_distance(len(old), len(new), columns=1):
+        return None
+    if not training.classes:
+        return f"In the test rows the target {_numeric_change(old, new)}."
+    old, new = (_shares(truth, len(training.classes)) for truth in (old, new))
+    at = int(np.abs(old - new).argmax())
+    return f'The class "{training.classes[at]}" is {new[at]:.0%} of the test rows and {old[at]:.0%} of the training rows.'
+
+
+def _shares(truth: Ints, classes: int) -> Floats:
+    return np.bincount(truth, minlength=classes)[:classes] / len(truth)
+
+
+def _least_distance(rows: int, other_rows: int, columns: int) -> float:
+    """Chance gives a larger one in any of the columns once in a hundred times."""
+    return max(LEAST_DISTANCE, float(np.sqrt(np.log(200 * columns) / 2 * (1 / rows + 1 / other_rows))))
+
+
+def _distance(old: Floats, new: Floats) -> float:
+    """Missing values sort last, so a column that has gone empty is as far away as can be."""
+    old, new = np.sort(old), np.sort(new)
+    both = np.concatenate([old, new])
+    return float(np.abs(old.searchsorted(both, "right") / len(old) - new.searchsorted(both, "right") / len(new)).max())
+
+
+def _numeric_change(old: Floats, new: Floats) -> str:
+    was, now = np.isnan(old).mean(), np.isnan(new).mean()
+    if abs(now - was) > LEAST_DISTANCE or 1 in (was, now):
+        return f"is missing in {now:.0%} of the rows, against {was:.0%} in training"
+    return (
+        f"has mean {shown(np.nanmean(new))} and deviation {shown(np.nanstd(new))}, against "
+        f"{shown(np.nanmean(old))} and {shown(np.nanstd(old))} in training"
+    )

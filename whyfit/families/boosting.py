@@ -1,0 +1,133 @@
+"""Gradient-boosted trees, by LightGBM."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from whyfit.arrays import Arrays, Floats
+from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Family, Fits, Fitted, Params, Predictor
+from whyfit.preprocess.features import Features
+from whyfit.preprocess.sample import Sample
+from whyfit.record import Json
+from whyfit.task import Forecast, Task
+
+PATIENCE = 20
+FEWEST_ROWS_TO_STOP_EARLY = 10
+
+
+class BoostingParams(Params):
+    family: Literal["boosting"] = "boosting"
+    n_estimators: int | None = Field(None, ge=1, le=100_000, description="Left out: 1000 if stopped early, else 100.")
+    learning_rate: float = Field(0.1, gt=0, le=100)
+    max_leaf_nodes: int = Field(31, ge=2, le=131_072)
+    min_samples_leaf: int = Field(20, ge=1, le=10**9)
+    l2_regularization: float = Field(0.0, ge=0, le=1e30)
+    early_stopping: bool = Field(True, description="Watches rows held out of the training fold.")
+
+
+@dataclass
+class Boosted(Fitted):
+    booster: Any
+    units: Floats | None
+    """The mean and the deviation of a regression target, which is learned standardised: LightGBM's is float32."""
+    threads: int = 0
+
+    def predict(self, features: Features) -> Forecast:
+        values = self.booster.predict(features.matrix(), num_threads=self.threads)
+        if self.units is not None:
+            return Forecast(values * self.units[1] + self.units[0])
+        return Forecast(np.column_stack([1 - values, values]) if values.ndim == 1 else values)
+
+    def save(self) -> Arrays:
+        text = np.frombuffer(self.booster.model_to_string().encode(), np.uint8)
+        return {"text": text} if self.units is None else {"text": text, "units": self.units}
+
+    def importances(self) -> Floats:
+        return np.nan_to_num(self.booster.feature_importance("gain"), posinf=0)
+
+
+class Boosting(Family[BoostingParams]):
+    params = BoostingParams
+    libraries = ("lightgbm",)
+    needs_scaling = False
+
+    def resolve(self, params: BoostingParams, task: Task) -> BoostingParams:
+        return params.model_copy(update={"n_estimators": params.n_estimators or (1000 if params.early_stopping else 100)})
+
+    def fit(self, sample: Sample, settings: Sequence[BoostingParams]) -> Fits:
+        import lightgbm
+
+        (params,) = settings
+        assert params.n_estimators
+        target, units = (sample.target, None) if len(sample.classes) else sample.standard_target()
+        options = _options(params, sample)
+
+        def dataset(rows: Any, reference: Any = None) -> Any:
+            weights = None if sample.weights is None else sample.weights[rows]
+            matrix = sample.features.take(rows).matrix()
+            return lightgbm.Dataset(matrix, target[rows], weight=weights, reference=reference, params=options)
+
+        stops_early = params.early_stopping and len(sample) >= FEWEST_ROWS_TO_STOP_EARLY
+        watched = sample.set_aside(0.1 if len(sample) >= 5000 else 0.2) if stops_early else None
+        training = dataset(slice(None) if watched is None else ~watched)
+        booster = lightgbm.Booster(options, training)
+        if stops_early:
+            booster.add_valid(dataset(watched, training), "watched")
+
+        best, lowest, shortfall = 1, np.inf, None
+        for rounds in range(1, params.n_estimators + 1):
+            exhausted = booster.update()
+            loss = booster.eval_valid()[0][2] if stops_early else -rounds
+            if loss < lowest:
+                best, lowest = rounds, loss
+            if exhausted or rounds - best >= PATIENCE:
+                break
+            if sample.budget.spent and rounds < params.n_estimators:
+                shortfall = OUT_OF_TIME
+                break
+        booster.best_iteration = best
+        boosted = Boosted(booster, units, sample.threads)
+        boosted.shortfall = shortfall
+        return Fits([boosted])
+
+    def load(self, arrays: Arrays, params: BoostingParams) -> Predictor:
+        import lightgbm
+
+        return Boosted(lightgbm.Booster(model_str=arrays["text"].tobytes().decode()), arrays.get("units"))
+
+    def changes(self, params: BoostingParams, rows: int) -> Iterator[Change]:
+        defaults: Json = {name: None for name in params.model_dump(exclude={"family"})}
+        if params.model_dump() != self.resolve(BoostingParams(), "regression").model_dump():
+            yield Change("Boost with the default settings, stopped early", Direction.EITHER, {"model": defaults})
+        small = defaults | {"max_leaf_nodes": 6, "min_samples_leaf": _leaf_size(rows), "l2_regularization": 1.0}
+        yield Change("Boost small trees of 6 leaves, stopped early", Direction.RESTRAIN, {"model": small})
+
+    def probe(self, rows: int) -> Change:
+        leaf = {} if _leaf_size(rows) == 20 else {"min_samples_leaf": _leaf_size(rows)}
+        return Change("Use gradient boosting", Direction.EITHER, {"model": {"family": self.name, **leaf}})
+
+
+def _leaf_size(rows: int) -> int:
+    return min(max(rows // 25, 2), 20)
+
+
+def _options(params: BoostingParams, sample: Sample) -> Json:
+    classes = len(sample.classes)
+    return {
+        "objective": "multiclass" if classes > 2 else "binary" if classes else "l2",
+        "num_class": classes if classes > 2 else 1,
+        "learning_rate": params.learning_rate,
+        "num_leaves": params.max_leaf_nodes,
+        "min_data_in_leaf": params.min_samples_leaf,
+        "lambda_l2": params.l2_regularization,
+        "min_data_in_bin": 1,
+        "seed": sample.seed % 2**31,
+        "num_threads": sample.threads,
+        "deterministic": True,
+        "force_col_wise": True,
+        "feature_pre_filter": False,
+        "verbosity": -1,
+    }

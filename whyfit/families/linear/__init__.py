@@ -1,0 +1,1 @@
+"""The linear engine: whole penalty paths from shared Gram matrices, and warm-started Newton steps."""

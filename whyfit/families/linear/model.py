@@ -1,0 +1,89 @@
+"""A fitted linear model, and a whole path of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyfit.arrays import Arrays, Floats
+from whyfit.families.protocol import Fits, Fitted
+from whyfit.preprocess.explain import Equation
+from whyfit.preprocess.features import Features
+from whyfit.preprocess.rows import Rows
+from whyfit.preprocess.sample import Sample
+from whyfit.task import Forecast
+
+MOST_SCORES_AT_ONCE = 2_000_000
+
+
+@dataclass
+class LinearModel(Fitted):
+    coefficients: Floats
+    """A row for each output: one for regression and for two classes, else one for each class."""
+    intercepts: Floats
+    classifies: bool
+    variances: Floats | None = None
+    shortfall: str | None = None
+
+    def predict(self, features: Features) -> Forecast:
+        return self.forecast(features.scores(self.coefficients))
+
+    def forecast(self, scores: Floats) -> Forecast:
+        scores = scores + self.intercepts[:, None].astype(scores.dtype)
+        return Forecast(probabilities(scores).T if self.classifies else scores[0])
+
+    def equation(self) -> Equation:
+        return Equation(self.coefficients, self.intercepts)
+
+    def save(self) -> Arrays:
+        return {"coefficients": self.coefficients, "intercepts": self.intercepts}
+
+    def importances(self) -> Floats:
+        assert self.variances is not None
+        return (self.coefficients**2).sum(axis=0) * self.variances
+
+
+def probabilities(scores: Floats) -> Floats:
+    """A row for each class. A single row of scores is the second class's against the first."""
+    if len(scores) == 1:
+        out = np.empty((2, scores.shape[1]), scores.dtype)
+        odds = np.exp(np.clip(scores[0], -80, 80))
+        np.divide(1, 1 + odds, out=out[0])
+        np.multiply(odds, out[0], out=out[1])
+        return out
+    out = np.exp(np.maximum(scores - scores.max(axis=0), -80))
+    return np.divide(out, out.sum(axis=0), out=out)
+
+
+@dataclass
+class LinearPath(Fits):
+    models: Sequence[LinearModel]
+    polish: Callable[[int], LinearModel] | None = None
+    training: Features | None = None
+    """The training rows' features as the solver had them, if it had them at all."""
+    gram_is_exact: bool = False
+
+    def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
+        outputs = len(self.models[0].intercepts)
+        step = max(MOST_SCORES_AT_ONCE // (len(rows) * outputs), 1)
+        for start in range(0, len(self.models), step):
+            models = self.models[start : start + step]
+            coefficients = np.vstack([model.coefficients for model in models])
+            if self.training is not None and rows == sample.rows:
+                scores = self.training.scores(coefficients)
+            else:
+                scores = sample.encoder.scores(sample.examples.inputs, rows.index, coefficients)
+            yield from map(LinearModel.forecast, models, np.split(scores, len(models)))
+
+    def squared_errors(self, sample: Sample, rows: Rows) -> Floats | None:
+        if not (self.gram_is_exact and (sample.shares_gram or rows == sample.rows)):
+            return None
+        moments = sample.moments_of(rows)
+        residuals = np.array([np.append(-model.coefficients[0], 1) for model in self.models])
+        bias = residuals @ moments.mean - [model.intercepts[0] for model in self.models]
+        errors = ((residuals @ moments.gram) * residuals).sum(axis=1) + moments.weight * bias**2
+        # The error is what is left after large terms cancel. If little is left, it is mostly their rounding.
+        return errors if (errors > 1e-7 * (residuals**2 @ moments.gram.diagonal())).all() else None
+
+    def finish(self, at: int) -> Fitted:
+        return self.models[at] if self.polish is None else self.polish(at)

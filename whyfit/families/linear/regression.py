@@ -1,0 +1,167 @@
+"""The least-squares families: linear, ridge, lasso and elastic net."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from whyfit.arrays import Arrays, Floats
+from whyfit.families.linear.centred import Centred
+from whyfit.families.linear.lasso import Descent, lasso_path
+from whyfit.families.linear.model import LinearModel, LinearPath
+from whyfit.families.linear.penalised import Penalised
+from whyfit.families.linear.ridge import ridge_path
+from whyfit.families.protocol import Change, Direction, Family, Fits, Params, Predictor, out_of_steps
+from whyfit.preprocess.sample import Sample
+
+PATH_LENGTH = 50
+SWEEPS = 10_000
+
+
+class LinearParams(Params):
+    family: Literal["linear"] = "linear"
+
+
+class _PenaltyParams(Params):
+    alpha: float | None = Field(None, ge=0, le=1e100, description="Left out: chosen by cross-validation along a path.")
+    l1_ratio: float
+    max_iter: int | None = Field(None, ge=1, le=2**31 - 1, description="Sweeps of coordinate descent, for an L1 part.")
+
+
+class RidgeParams(_PenaltyParams):
+    family: Literal["ridge"] = "ridge"
+    l1_ratio: float = Field(0.0, ge=0, le=0, description="For a mix of penalties, use elastic_net.")
+
+
+class LassoParams(_PenaltyParams):
+    family: Literal["lasso"] = "lasso"
+    l1_ratio: float = Field(1.0, ge=1, le=1, description="For a mix of penalties, use elastic_net.")
+
+
+class ElasticNetParams(_PenaltyParams):
+    family: Literal["elastic_net"] = "elastic_net"
+    l1_ratio: float = Field(0.5, ge=0, le=1)
+
+
+Q = TypeVar("Q", bound=_PenaltyParams)
+
+
+class Linear(Family[LinearParams]):
+    params = LinearParams
+    tasks = ("regression",)
+    uses_gram = linear = True
+    needs_scaling = False
+
+    def fit(self, sample: Sample, settings: Sequence[LinearParams]) -> Fits:
+        return _by_decomposition(Centred.of(sample), np.zeros(1))
+
+    def load(self, arrays: Arrays, params: LinearParams) -> Predictor:
+        return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=False)
+
+    def changes(self, params: LinearParams, rows: int) -> Iterator[Change]:
+        for family in ("ridge", "lasso"):
+            title = f"Add a {family} penalty, chosen by cross-validation"
+            yield Change(title, Direction.RESTRAIN, {"model": {"family": family}})
+
+
+class _LeastSquares(Penalised[Q]):
+    strength = "alpha"
+    tasks = ("regression",)
+    libraries = ("sklearn.linear_model",)
+    uses_gram = True
+
+    def load(self, arrays: Arrays, params: Q) -> Predictor:
+        return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=False)
+
+    def grid(self, params: Q, everything: Sample) -> Floats:
+        problem = Centred.of(everything)
+        if not params.l1_ratio:
+            return _ridge_grid(problem) / problem.weight
+        # Above this penalty every coefficient is zero.
+        highest = np.abs(problem.products).max(initial=0) / (problem.weight * params.l1_ratio) or 1.0
+        return highest * np.logspace(0, -4 if problem.rows is None else -2.5, PATH_LENGTH)
+
+    def fit(self, sample: Sample, settings: Sequence[Q]) -> Fits:
+        problem, params = Centred.of(sample), settings[0]
+        alphas = np.array([setting.alpha for setting in settings], float)
+        if not params.l1_ratio:
+            return _by_decomposition(problem, alphas * problem.weight)
+        return _by_descent(problem, alphas, params)
+
+
+class Ridge(_LeastSquares[RidgeParams]):
+    """Its penalty is set against the sum of squared errors, where the others' is set against their mean."""
+
+    params = RidgeParams
+
+    def grid(self, params: RidgeParams, everything: Sample) -> Floats:
+        return _ridge_grid(Centred.of(everything))
+
+    def fit(self, sample: Sample, settings: Sequence[RidgeParams]) -> Fits:
+        return _by_decomposition(Centred.of(sample), np.array([setting.alpha for setting in settings], float))
+
+    def changes(self, params: RidgeParams, rows: int) -> Iterator[Change]:
+        yield from super().changes(params, rows)
+        title = "Use a lasso, which drops the features that do not help"
+        yield Change(title, Direction.RESTRAIN, {"model": {"family": "lasso"}})
+
+    def probe(self, rows: int) -> Change:
+        return Change("Use ridge regression", Direction.EITHER, {"model": {"family": self.name}})
+
+
+class Lasso(_LeastSquares[LassoParams]):
+    params = LassoParams
+
+
+class ElasticNet(_LeastSquares[ElasticNetParams]):
+    params = ElasticNetParams
+
+
+def _ridge_grid(problem: Centred) -> Floats:
+    """From a penalty that flattens the model to one that it hardly feels."""
+    squares = problem.squares[:-1][problem.squares[:-1] > 0]
+    if not len(squares):
+        return np.ones(1)
+    return np.geomspace(10 * squares.sum(), 1e-6 * np.median(squares), PATH_LENGTH)
+
+
+def _by_decomposition(problem: Centred, alphas: Floats) -> LinearPath:
+    if len(alphas) == 1:
+        return _path(problem, ridge_path(problem, alphas))
+    # Five digits are enough to choose a penalty. The one chosen is solved again.
+    path = _path(problem, ridge_path(problem, alphas, digits=5))
+    path.polish = lambda at: _model(problem, ridge_path(problem, alphas[at : at + 1])[0])
+    return path
+
+
+def _by_descent(problem: Centred, alphas: Floats, params: _PenaltyParams) -> LinearPath:
+    limit, width = params.max_iter or SWEEPS, len(problem.mean) - 1
+    coefficients, converged = np.zeros((len(alphas), width)), np.ones(len(alphas), bool)
+    falling = np.argsort(-alphas, kind="stable")[: np.count_nonzero(alphas)]
+    if len(falling):
+        descent = Descent(params.l1_ratio, 1e-8 if len(alphas) == 1 else 1e-5, limit)
+        coefficients[falling], converged[falling] = lasso_path(problem, alphas[falling], descent, np.zeros(width))
+    if not alphas.all():  # descent has no way to tell that it has converged without a penalty
+        coefficients[alphas == 0] = ridge_path(problem, np.zeros(1))
+    path = _path(problem, coefficients)
+    for at in np.flatnonzero(~converged):
+        path.models[at].shortfall = out_of_steps(limit)
+
+    def polish(at: int) -> LinearModel:
+        if not (alphas[at] and converged[at]):
+            return path.models[at]
+        descent = Descent(params.l1_ratio, 1e-11, limit)
+        return _model(problem, lasso_path(problem, alphas[at : at + 1], descent, coefficients[at])[0][0])
+
+    path.polish = polish
+    return path
+
+
+def _path(problem: Centred, coefficients: Floats) -> LinearPath:
+    return LinearPath([_model(problem, row) for row in coefficients], gram_is_exact=problem.rows is None)
+
+
+def _model(problem: Centred, coefficients: Floats) -> LinearModel:
+    intercept = problem.mean[-1:] - coefficients @ problem.mean[:-1]
+    return LinearModel(coefficients[None], intercept, classifies=False, variances=problem.squares[:-1])

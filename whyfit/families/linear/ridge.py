@@ -1,0 +1,44 @@
+"""Least squares and the whole ridge path from one decomposition."""
+
+import numpy as np
+
+from whyfit.arrays import Floats
+from whyfit.families.linear.centred import Centred
+
+EPSILON = float(np.finfo(float).eps)
+
+
+def ridge_path(problem: Centred, alphas: Floats, digits: int = 9) -> Floats:
+    """A row of coefficients for each penalty. Without one, collinear features get the shortest solution."""
+    if problem.rows is None:
+        values, vectors = np.linalg.eigh(problem.gram)
+    else:
+        matrix, target = problem.rows
+        values, vectors = np.linalg.eigh(matrix @ matrix.T)
+
+    # Squaring X squares its condition number, so a direction this thin has too few digits left in the Gram matrix.
+    # That is harmless if the rows do not extend along it at all, as with the levels of a category.
+    thin = values + alphas.min() < values[-1] * EPSILON * 10.0**digits
+    if thin.any():
+        directions = vectors[:, thin].T
+        lengths = problem.lengths(directions) if problem.rows is None else np.linalg.norm(directions @ matrix, axis=1)
+        if lengths.max() > np.sqrt(values[-1]) * _rank_cutoff(problem):
+            return _by_svd(problem, alphas)
+        values, vectors = values[~thin], vectors[:, ~thin]
+
+    if problem.rows is None:
+        return (problem.products @ vectors / (values + alphas[:, None])) @ vectors.T
+    return (target @ vectors / (values + alphas[:, None])) @ vectors.T @ matrix
+
+
+def _by_svd(problem: Centred, alphas: Floats) -> Floats:
+    matrix, target = problem.triangle()
+    # Rank is judged on columns of equal length, so that a column in small units is not taken for a dependent one.
+    rank = np.linalg.matrix_rank(matrix / np.sqrt(problem.squares[:-1] + 1e-300), rtol=_rank_cutoff(problem))
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    left, values, right = left[:, :rank], values[:rank], right[:rank]
+    return (target @ left * values / (values**2 + alphas[:, None])) @ right
+
+
+def _rank_cutoff(problem: Centred) -> float:
+    return EPSILON * max(len(problem.sample), len(problem.mean), 1000)

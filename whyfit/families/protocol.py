@@ -1,0 +1,135 @@
+"""What a family declares. Adding one takes a subclass of `Family` and a line in the registry."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import ClassVar, Generic, TypeVar
+
+from whyfit.arrays import Arrays, Floats
+from whyfit.preprocess.explain import Equation
+from whyfit.preprocess.features import Features
+from whyfit.preprocess.rows import Rows
+from whyfit.preprocess.sample import Sample
+from whyfit.record import Choice, Json
+from whyfit.task import Forecast, Task
+
+
+class Params(Choice):
+    family: str
+
+
+P = TypeVar("P", bound=Params)
+
+
+class Predictor(ABC):
+    @abstractmethod
+    def predict(self, features: Features) -> Forecast: ...
+
+    def equation(self) -> Equation | None:
+        return None
+
+
+class Fitted(Predictor):
+    """A predictor fresh from its solver."""
+
+    shortfall: str | None = None
+    """Why the solver stopped before it was done, if it did."""
+
+    @abstractmethod
+    def save(self) -> Arrays:
+        """What `Family.load` needs."""
+
+    @abstractmethod
+    def importances(self) -> Floats:
+        """A non-negative number for each feature, on any scale."""
+
+
+@dataclass
+class Fits:
+    """One sample's models, one for each setting. Families that fit whole paths override the slow defaults."""
+
+    models: Sequence[Fitted]
+
+    def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
+        features = sample.features_of(rows)
+        return (model.predict(features) for model in self.models)
+
+    def squared_errors(self, sample: Sample, rows: Rows) -> Floats | None:
+        """Each model's weighted sum of squared errors, if it can be had without reading the rows."""
+        return None
+
+    def finish(self, at: int) -> Fitted:
+        """One model to keep, solved as closely as the solver can."""
+        return self.models[at]
+
+
+class Direction(Enum):
+    RESTRAIN = auto()
+    FREE = auto()
+    EITHER = auto()
+    OPTIMISE = auto()
+    """The same capacity, better solved."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A change to the spec that might help, in words and as a patch."""
+
+    title: str
+    direction: Direction
+    patch: Json = field(hash=False)
+
+
+class Family(ABC, Generic[P]):
+    params: type[P]
+    tasks: ClassVar[tuple[Task, ...]] = ("regression", "classification")
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """Modules that `fit` imports, for a worker to load ahead of time."""
+    uses_gram: ClassVar[bool] = False
+    """Fits from `Sample.moments`, which folds can share."""
+    linear: ClassVar[bool] = False
+    """Sees curves only through `polynomial`."""
+    needs_scaling: ClassVar[bool] = True
+
+    @property
+    def name(self) -> str:
+        return self.params.model_fields["family"].default
+
+    def resolve(self, params: P, task: Task) -> P:
+        """Fills in the defaults that depend on the task or on other parameters."""
+        return params
+
+    def settings(self, params: P, everything: Sample) -> list[P]:
+        """The settings to choose from, where a penalty was left out."""
+        return [params]
+
+    def path(self, params: P) -> Hashable:
+        """Settings that lie on the same path are given to `fit` together."""
+        return params
+
+    @abstractmethod
+    def fit(self, sample: Sample, settings: Sequence[P]) -> Fits: ...
+
+    @abstractmethod
+    def load(self, arrays: Arrays, params: P) -> Predictor: ...
+
+    @abstractmethod
+    def changes(self, params: P, rows: int) -> Iterator[Change]:
+        """The knobs that make this family more or less flexible, or better solved."""
+
+    def probe(self, rows: int) -> Change | None:
+        """How to run this family as a reference probe on so many rows, if it is one."""
+        return None
+
+
+OUT_OF_TIME = "It was stopped early to keep to the time limit. Raise time_limit."
+
+
+def out_of_steps(max_iter: int) -> str:
+    return f"The solver had not converged after {max_iter:,} iterations. Raise max_iter, or scale the columns."
+
+
+def more_steps(max_iter: int | None) -> Iterator[Change]:
+    if max_iter is not None:
+        yield Change("Let the solver run until it converges", Direction.OPTIMISE, {"model": {"max_iter": None}})

@@ -1,0 +1,35 @@
+"""The families, by name."""
+
+import importlib
+from typing import Any, Literal
+
+from whyfit.families.boosting import Boosting
+from whyfit.families.linear.logistic import Logistic
+from whyfit.families.linear.regression import ElasticNet, Lasso, Linear, Ridge
+from whyfit.families.protocol import Change, Family, Params
+from whyfit.families.svm import Svm
+from whyfit.families.trees import Forest, Tree
+from whyfit.task import Task
+
+_ALL: tuple[Family[Any], ...] = (Linear(), Ridge(), Lasso(), ElasticNet(), Logistic(), Svm(), Tree(), Forest(), Boosting())
+FAMILIES = {family.name: family for family in _ALL}
+
+
+class Auto(Params):
+    """The best of the reference probes."""
+
+    family: Literal["auto"] = "auto"
+
+
+PARAMS: dict[str, type[Params]] = {"auto": Auto} | {name: family.params for name, family in FAMILIES.items()}
+
+
+def probes(task: Task, rows: int) -> list[Change]:
+    """Sound models of different kinds, which show what the data allows. The cheapest comes first."""
+    return [probe for family in _ALL if task in family.tasks and (probe := family.probe(rows))]
+
+
+def warm_up() -> None:
+    for family in _ALL:
+        for library in family.libraries:
+            importlib.import_module(library)

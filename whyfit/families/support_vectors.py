@@ -1,0 +1,111 @@
+"""A solved SVM as plain arrays."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.families.protocol import Fitted
+from whyfit.preprocess.explain import Equation
+from whyfit.preprocess.features import Features
+from whyfit.preprocess.inputs import chunks
+from whyfit.task import Forecast
+
+Kernel: TypeAlias = Literal["rbf", "linear", "poly", "sigmoid"]
+
+POLY_DEGREE = 3
+
+
+@dataclass
+class SupportVectors(Fitted):
+    """In libsvm's layout. Classes are decided by a vote of one machine for each pair."""
+
+    kernel: Kernel
+    gamma: Floats
+    vectors: Floats
+    coefficients: Floats
+    intercepts: Floats
+    counts: Ints | None = None
+    """How many of the vectors belong to each class."""
+    calibration: Floats | None = None
+
+    def predict(self, features: Features) -> Forecast:
+        decision = self.decide(features.array())
+        if self.calibration is None:
+            return Forecast(decision[:, 0])
+        first, second = _pairs(len(self.calibration) - 1)
+        votes = (decision > 0) @ first + (decision <= 0) @ second
+        return Forecast(np.exp(log_probabilities(decision, self.calibration)[0]), votes.argmax(axis=1))
+
+    def decide(self, matrix: Floats) -> Floats:
+        out = np.empty((len(matrix), len(self.intercepts)))
+        for rows in chunks(len(matrix), len(self.vectors), at_least=64):
+            out[rows] = self._combine(self._similarity(matrix[rows]))
+        return out + self.intercepts
+
+    def equation(self) -> Equation | None:
+        if self.kernel != "linear" or len(self.intercepts) > 1:
+            return None
+        sign = 1 if self.counts is None else -1
+        return Equation(sign * self.coefficients @ self.vectors, sign * self.intercepts)
+
+    def save(self) -> Arrays:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def importances(self) -> Floats:
+        """How far the decisions move, squared, when each feature moves by its deviation: from their gradients."""
+        total = np.zeros(self.vectors.shape[1])
+        if not len(self.vectors):
+            return total
+        for point in self.vectors[:: len(self.vectors) // 50 + 1]:
+            similarity, product = self._similarity(point[None])[0], self.gamma * (self.vectors @ point)
+            slope = {"rbf": similarity, "linear": np.ones(1), "poly": product**2, "sigmoid": 1 - similarity**2}
+            towards = self.vectors - point if self.kernel == "rbf" else self.vectors
+            total += (self._combine(towards.T * slope[self.kernel]) ** 2).sum(axis=1)
+        return np.nan_to_num(total * self.vectors.var(axis=0), posinf=0)
+
+    def _similarity(self, matrix: Floats) -> Floats:
+        if self.kernel == "rbf":
+            centre = self.vectors[:1].sum(axis=0)  # far from the origin, the expanded square would cancel to noise
+            matrix, vectors = matrix - centre, self.vectors - centre
+            distances = (matrix**2).sum(axis=1)[:, None] - 2 * matrix @ vectors.T + (vectors**2).sum(axis=1)
+            return np.exp(-self.gamma * np.maximum(distances, 0))
+        products = matrix @ self.vectors.T
+        if self.kernel == "linear":
+            return products
+        return (self.gamma * products) ** POLY_DEGREE if self.kernel == "poly" else np.tanh(self.gamma * products)
+
+    def _combine(self, by_vector: Floats) -> Floats:
+        """Each machine's weighted sum over its vectors."""
+        if self.counts is None:
+            return by_vector @ self.coefficients.T
+        ends = np.cumsum(self.counts)
+        spans = map(slice, ends - self.counts, ends)
+        by_class = np.array([self.coefficients[:, span] @ by_vector[:, span].T for span in spans])
+        first, second = np.triu_indices(len(self.counts), 1)
+        return (by_class[first, second - 1] + by_class[second, first]).T
+
+
+def log_probabilities(decision: Floats, calibration: Floats, with_slopes: bool = False) -> tuple[Floats, Floats]:
+    """A class is as likely as it is to win all its pairs. With two classes this is Platt's sigmoid.
+
+    The second array is, if asked for, the derivative of each class's score by the calibration's slope."""
+    first, second = _pairs(len(calibration) - 1)
+    margin = calibration[0] * decision
+    wins = np.minimum(margin, 0) - np.log1p(np.exp(-np.abs(margin)))
+    scores = wins @ first + (wins - margin) @ second + calibration[1:]
+    scores -= scores.max(axis=1, keepdims=True)
+    scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
+    if not with_slopes:
+        return scores, np.empty(0)
+    moved = decision * np.exp(wins)
+    return scores, (decision - moved) @ first - moved @ second
+
+
+@lru_cache(maxsize=8)
+def _pairs(classes: int) -> tuple[Floats, Floats]:
+    """For each pair, a one at its first class; and at its second."""
+    first, second = np.triu_indices(classes, 1)
+    return np.eye(classes)[first], np.eye(classes)[second]

@@ -1,0 +1,119 @@
+"""Support vector machines, solved by libsvm through scikit-learn."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.families.protocol import Change, Direction, Family, Fits, Params, Predictor, more_steps, out_of_steps
+from whyfit.families.support_vectors import Kernel, SupportVectors, log_probabilities
+from whyfit.preprocess.sample import Sample
+
+MOST_ROWS_TO_PROBE = 3000
+MOST_ROWS_TO_CROSS_CALIBRATE = 1000
+
+
+class SvmParams(Params):
+    family: Literal["svm"] = "svm"
+    kernel: Kernel = "rbf"
+    C: float = Field(1.0, gt=0, le=1e30)
+    gamma: Annotated[float, Field(gt=0, le=1e30)] | Literal["scale", "auto"] = "scale"
+    max_iter: int | None = Field(None, ge=1, le=2**31 - 1)
+
+
+class Svm(Family[SvmParams]):
+    params = SvmParams
+    libraries = ("sklearn.svm", "scipy.optimize")
+
+    def fit(self, sample: Sample, settings: Sequence[SvmParams]) -> Fits:
+        (params,) = settings
+        matrix = sample.features.array()
+        if isinstance(params.gamma, str):
+            variance = (matrix.var() or 1) if params.gamma == "scale" else 1
+            params = params.model_copy(update={"gamma": 1 / (matrix.shape[1] * variance)})
+        if len(sample.classes):
+            machine = _solve(params, matrix, sample.target, sample.weights, classifies=True)
+            machine.calibration = _calibrate(params, matrix, sample)
+        else:
+            target, units = sample.standard_target()
+            machine = _solve(params, matrix, target, sample.weights, classifies=False)
+            machine.coefficients = machine.coefficients * units[1]
+            machine.intercepts = machine.intercepts * units[1] + units[0]
+        return Fits([machine])
+
+    def load(self, arrays: Arrays, params: SvmParams) -> Predictor:
+        return SupportVectors(params.kernel, **arrays)
+
+    def changes(self, params: SvmParams, rows: int) -> Iterator[Change]:
+        yield from more_steps(params.max_iter)
+        if (params.kernel, params.C, params.gamma) != ("rbf", 1.0, "scale"):
+            defaults = {"model": {"kernel": None, "C": None, "gamma": None}}
+            yield Change("Use the RBF kernel with C = 1 and gamma scaled to the data", Direction.EITHER, defaults)
+        yield Change(f"Lower C to {params.C / 10:g}", Direction.RESTRAIN, {"model": {"C": params.C / 10}})
+        if params.C <= 100 and params.kernel == "rbf":  # the other kernels crawl at a large C
+            yield Change(f"Raise C to {params.C * 10:g}", Direction.FREE, {"model": {"C": params.C * 10}})
+
+    def probe(self, rows: int) -> Change | None:
+        if rows > MOST_ROWS_TO_PROBE:
+            return None
+        return Change("Use a kernel SVM", Direction.EITHER, {"model": {"family": self.name, "C": 3.0}})
+
+
+def _solve(params: SvmParams, matrix: Floats, target: Floats, weights: Floats | None, classifies: bool) -> SupportVectors:
+    from sklearn.svm import SVC, SVR
+
+    kind = SVC if classifies else SVR
+    solved: Any = kind(kernel=params.kernel, C=params.C, gamma=params.gamma, max_iter=params.max_iter or -1)
+    solved.fit(matrix, target, weights)
+    # scikit-learn flips the signs for two classes; libsvm's, kept here, favour the first class of each pair.
+    sign = -1 if classifies and len(solved.classes_) == 2 else 1
+    machine = SupportVectors(
+        params.kernel,
+        gamma=np.array([params.gamma], float),
+        vectors=solved.support_vectors_,
+        coefficients=sign * solved.dual_coef_,
+        intercepts=sign * solved.intercept_,
+        counts=solved.n_support_ if classifies else None,
+    )
+    if solved.fit_status_ and params.max_iter:
+        machine.shortfall = out_of_steps(params.max_iter)
+    return machine
+
+
+def _calibrate(params: SvmParams, matrix: Floats, sample: Sample) -> Floats:
+    """Platt scaling, on decisions about rows that an inner machine did not see: a slope, and a bias for each class."""
+    from scipy.optimize import minimize
+
+    classes, target = len(sample.classes), sample.target
+    decisions, seen = [], []
+    for part in range(3 if len(sample) <= MOST_ROWS_TO_CROSS_CALIBRATE else 1):
+        aside = sample.set_aside(1 / 3, part)
+        weights = None if sample.weights is None else sample.weights[~aside]
+        decisions.append(_solve(params, matrix[~aside], target[~aside], weights, classifies=True).decide(matrix[aside]))
+        seen.append(np.flatnonzero(aside))
+    decision, rows = np.vstack(decisions), np.concatenate(seen)
+    if not len(rows):
+        return np.append(1.0, np.zeros(classes))
+    shares = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+    wanted = _smoothed(target[rows], classes) * (shares / shares.sum())[:, None]
+    size = decision.std() or 1.0
+    decision /= size
+
+    def loss(calibration: Floats) -> tuple[float, Floats]:
+        logs, slopes = log_probabilities(decision, calibration, with_slopes=True)
+        error = np.exp(logs) * wanted.sum(axis=1, keepdims=True) - wanted
+        return -np.vdot(wanted, logs), np.append(np.vdot(error, slopes), error.sum(axis=0))
+
+    bounds = [(0, None)] + [(None, None)] * classes
+    found = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
+    return np.append(found[0] / size, found[1:])
+
+
+def _smoothed(target: Ints, classes: int) -> Floats:
+    """Platt's targets, short of certainty by one row, which keep the slope finite when the classes separate."""
+    doubt = 1 / (np.bincount(target, minlength=classes)[target] + 2)
+    wanted = np.repeat(doubt[:, None] / (classes - 1), classes, axis=1)
+    wanted[np.arange(len(target)), target] = 1 - doubt
+    return wanted

@@ -1,0 +1,130 @@
+"""A decision tree and a random forest, grown by scikit-learn."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from whyfit.arrays import Arrays, Floats
+from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Family, Fits, Fitted, Params, Predictor
+from whyfit.families.tree_arrays import TreeArrays, node_values
+from whyfit.preprocess.features import Features
+from whyfit.preprocess.sample import Sample
+from whyfit.task import Forecast, Task
+
+TREES_PER_STEP = 25
+"""A forest looks at the clock after each step. Grown in steps, it has the same trees as when grown at once."""
+
+
+class _Growth(Params):
+    max_depth: int | None = Field(None, ge=1, le=10_000)
+    min_samples_leaf: int = Field(1, ge=1, le=10**9)
+
+
+class TreeParams(_Growth):
+    family: Literal["tree"] = "tree"
+
+
+class ForestParams(_Growth):
+    family: Literal["forest"] = "forest"
+    n_estimators: int = Field(100, ge=1, le=10_000)
+    max_features: (
+        Annotated[int, Field(ge=1, le=10**9)] | Annotated[float, Field(gt=0, le=1)] | Literal["sqrt", "log2"] | None
+    ) = Field(None, description='A count, a share, "sqrt" or "log2". Left out: "sqrt" for classes, else all.')
+
+
+@dataclass
+class Grown(Fitted):
+    estimators: Sequence[Any]
+    classifies: bool
+
+    def predict(self, features: Features) -> Forecast:
+        matrix = features.matrix(np.float32)
+        trees = [estimator.tree_ for estimator in self.estimators]
+        total = sum(node_values(tree, self.classifies)[tree.apply(matrix)] for tree in trees)
+        return Forecast(np.divide(total, len(trees)))
+
+    def save(self) -> Arrays:
+        return vars(TreeArrays.of([estimator.tree_ for estimator in self.estimators], self.classifies))
+
+    def importances(self) -> Floats:
+        return np.maximum(np.mean([estimator.feature_importances_ for estimator in self.estimators], axis=0), 0)
+
+
+class Tree(Family[TreeParams]):
+    params = TreeParams
+    libraries = ("sklearn.tree",)
+    needs_scaling = False
+
+    def fit(self, sample: Sample, settings: Sequence[TreeParams]) -> Fits:
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+        (params,) = settings
+        classifies = bool(len(sample.classes))
+        kind = DecisionTreeClassifier if classifies else DecisionTreeRegressor
+        tree = kind(**params.model_dump(exclude={"family"}), random_state=sample.seed)
+        return Fits([Grown([tree.fit(sample.features.matrix(np.float32), sample.target, sample.weights)], classifies)])
+
+    def load(self, arrays: Arrays, params: TreeParams) -> Predictor:
+        return TreeArrays(**arrays)
+
+    def changes(self, params: TreeParams, rows: int) -> Iterator[Change]:
+        step = rows**0.5
+        return _leaf_changes(params, rows, [round(step * factor) for factor in (1 / 8, 1 / 3, 1, 3)])
+
+
+class Forest(Family[ForestParams]):
+    params = ForestParams
+    libraries = ("sklearn.ensemble",)
+    needs_scaling = False
+
+    def resolve(self, params: ForestParams, task: Task) -> ForestParams:
+        if params.max_features is not None:
+            return params
+        left_out = "max_features" not in params.model_fields_set  # a stated null is all of them, as in scikit-learn
+        return params.model_copy(update={"max_features": "sqrt" if left_out and task == "classification" else 1.0})
+
+    def path(self, params: ForestParams) -> str:
+        return params.model_dump_json()  # one feature (1) and all of them (1.0) are equal as numbers
+
+    def fit(self, sample: Sample, settings: Sequence[ForestParams]) -> Fits:
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+        params = settings[0]
+        classifies = bool(len(sample.classes))
+        kind = RandomForestClassifier if classifies else RandomForestRegressor
+        shape = params.model_dump(exclude={"family", "n_estimators"})
+        forest = kind(0, **shape, random_state=sample.seed, n_jobs=sample.threads, warm_start=True)
+        matrix = sample.features.matrix(np.float32)
+        while forest.n_estimators < params.n_estimators and not (forest.n_estimators and sample.budget.spent):
+            step = min(max(forest.n_estimators, sample.threads), max(TREES_PER_STEP, sample.threads))
+            forest.n_estimators = min(forest.n_estimators + step, params.n_estimators)
+            forest.fit(matrix, sample.target, sample.weights)
+        grown = Grown(forest.estimators_, classifies)
+        if forest.n_estimators < params.n_estimators:
+            grown.shortfall = OUT_OF_TIME
+        return Fits([grown] * len(settings))
+
+    def load(self, arrays: Arrays, params: ForestParams) -> Predictor:
+        return TreeArrays(**arrays)
+
+    def changes(self, params: ForestParams, rows: int) -> Iterator[Change]:
+        yield from _leaf_changes(params, rows, [max(round(rows**0.5 / 6), 3)])
+        if params.n_estimators < 50:
+            yield Change("Average 100 trees", Direction.EITHER, {"model": {"n_estimators": 100}})
+
+
+def _leaf_changes(params: _Growth, rows: int, sizes: Sequence[int]) -> Iterator[Change]:
+    for size in sorted({max(size, 2) for size in sizes} - {params.min_samples_leaf}):
+        if size > rows / 4:
+            continue
+        patch = {"model": {"min_samples_leaf": size}}
+        if params.max_depth is not None:
+            title = f"Lift the depth limit and keep at least {size} rows in a leaf"
+            yield Change(title, Direction.EITHER, {"model": {"min_samples_leaf": size, "max_depth": None}})
+        elif size > params.min_samples_leaf:
+            yield Change(f"Keep at least {size} rows in a leaf", Direction.RESTRAIN, patch)
+        else:
+            yield Change(f"Allow leaves of {size} rows", Direction.FREE, patch)

@@ -1,0 +1,66 @@
+"""A run's scores and metrics, as they are stored and sent."""
+
+import math
+from typing import Annotated, TypeAlias
+
+from pydantic import AfterValidator
+
+from whyfit.record import Json, Label, Record
+
+Figure: TypeAlias = Annotated[
+    float | None, AfterValidator(lambda value: float(value) if value is not None and math.isfinite(value) else None)
+]
+"""Null where it is not defined, since JSON has no NaN."""
+
+
+class Scores(Record):
+    baseline: Figure
+    train: Figure
+    validation: Figure
+    test: Figure = None
+    reference: Figure = None
+
+
+class FoldScore(Record):
+    repeat: int
+    fold: int
+    train_rows: int
+    validation_rows: int
+    train: Figure
+    validation: Figure
+
+
+class CandidateScore(Record):
+    params: Json
+    train: Figure
+    validation: Figure
+    best: bool
+    difference: Figure
+    """How much worse than the best, in the metric's units."""
+    interval: tuple[float, float] | None
+
+
+class Confusion(Record):
+    classes: list[Label]
+    matrix: list[list[int | float]]
+    """A row for each true class, and a column for each predicted one."""
+
+
+class ClassScore(Record):
+    label: Label
+    precision: float
+    recall: float
+    f1: float
+    support: float
+
+
+class Metrics(Record):
+    metric: str
+    higher_is_better: bool
+    validation: dict[str, Figure]
+    """Every metric of the task, on the held-out rows."""
+    folds: list[FoldScore]
+    epochs: list[Json] = []  # noqa: RUF012
+    candidates: list[CandidateScore]
+    confusion_matrix: Confusion | None = None
+    per_class: list[ClassScore] | None = None

@@ -1,0 +1,62 @@
+"""A model as one zip file: a JSON manifest and safetensors arrays. Loading it runs no code."""
+
+import json
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors import numpy as safetensors
+
+from whyfit.arrays import Arrays
+from whyfit.data.table import Column, ColumnType
+from whyfit.errors import DataError
+from whyfit.families.registry import PARAMS
+from whyfit.model import Model
+from whyfit.preprocess.inputs import Layout
+from whyfit.preprocess.options import Preprocess
+from whyfit.task import Goal
+
+FORMAT_VERSION = 1
+PARTS = ("encoder", "predictor", "about")
+
+
+def save(model: Model, path: Path | str) -> None:
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "columns": [[column.name, column.type, column.notation] for column in model.columns],
+        "numeric": model.layout.numeric,
+        "categories": model.layout.categories,
+        "target": model.target,
+        "classes": model.classes,
+        "goal": asdict(model.goal),
+        "model": model.params.model_dump(),
+        "preprocess": model.preprocess.model_dump(),
+    }
+    with zipfile.ZipFile(path, "w") as file:
+        file.writestr("manifest.json", json.dumps(manifest))
+        for part in PARTS:
+            arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays[part].items()}
+            file.writestr(f"{part}.safetensors", safetensors.save(arrays))
+
+
+def load(path: Path | str) -> Model:
+    try:
+        with zipfile.ZipFile(path) as file:
+            manifest = json.loads(file.read("manifest.json"))
+            if (version := manifest["format_version"]) > FORMAT_VERSION:
+                raise DataError(f"The model file has format {version}, newer than {FORMAT_VERSION}. Upgrade whyfit.")
+            arrays: dict[str, Arrays] = {part: safetensors.load(file.read(f"{part}.safetensors")) for part in PARTS}
+    except (zipfile.BadZipFile, KeyError, ValueError, SafetensorError) as error:
+        raise DataError(f"{path} is not a whyfit model file ({error}). Download it again.") from error
+    return Model(
+        [Column(name, ColumnType(kind), notation=notation) for name, kind, notation in manifest["columns"]],
+        Layout(tuple(manifest["numeric"]), manifest["categories"]),
+        manifest["target"],
+        manifest["classes"],
+        Goal(**manifest["goal"]),
+        PARAMS[manifest["model"]["family"]].model_validate(manifest["model"]),
+        Preprocess.model_validate(manifest["preprocess"]),
+        arrays,
+    )

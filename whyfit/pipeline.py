@@ -1,0 +1,46 @@
+"""An encoder and a predictor, which together go from a table's columns to answers in the target's own terms."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from whyfit.arrays import Ints
+from whyfit.families.protocol import Predictor
+from whyfit.preprocess import target
+from whyfit.preprocess.encoder import Encoder
+from whyfit.preprocess.inputs import Inputs, chunks
+from whyfit.preprocess.options import Preprocess
+from whyfit.task import Forecast
+
+P = TypeVar("P", bound=Predictor, covariant=True)
+
+
+@dataclass(frozen=True)
+class Pipeline(Generic[P]):
+    encoder: Encoder
+    predictor: P
+    options: Preprocess
+    seen: Ints
+    """The classes that the predictor knows."""
+    classes: int
+
+    def forecast(self, inputs: Inputs, rows: Ints) -> Forecast:
+        width = max(self.encoder.numeric_width, inputs.numbers.shape[1])
+        pieces = [
+            self.predictor.predict(self.encoder.encode(inputs, rows[chunk]))
+            for chunk in chunks(len(rows), width, at_least=2048)
+        ]
+        labels = [piece.labels for piece in pieces if piece.labels is not None]
+        values = np.concatenate([piece.values for piece in pieces])
+        return self.answer(Forecast(values, np.concatenate(labels) if labels else None))
+
+    def answer(self, forecast: Forecast) -> Forecast:
+        """From the predictor's own output."""
+        if not self.classes:
+            return Forecast(target.backward(self.options.target, forecast.values))
+        if len(self.seen) == self.classes:
+            return forecast
+        values = np.zeros((len(forecast.values), self.classes))
+        values[:, self.seen] = forecast.values
+        return Forecast(values, None if forecast.labels is None else self.seen[forecast.labels])

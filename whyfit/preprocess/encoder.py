@@ -1,0 +1,107 @@
+"""Imputation, scaling, products and one-hot encoding, learned from some rows and applied to any."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.preprocess import polynomial
+from whyfit.preprocess.features import Features, one_hot
+from whyfit.preprocess.inputs import Inputs, Layout, chunks
+from whyfit.preprocess.moments import Spread
+from whyfit.preprocess.options import Preprocess
+from whyfit.preprocess.scaling import Scaler, learn_scaler, scaler_type
+
+MOST_LEVELS = 1000
+"""Of one category. Rarer levels are encoded as unseen ones are: with no feature set."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    columns: Ints
+    """The numeric columns that vary among the training rows. The others can teach nothing."""
+    fill: Floats
+    slots: Ints
+    """The slots that get a one-hot feature."""
+    scaler: Scaler
+    degree: int = 1
+    rescaler: Scaler | None = None
+
+    @classmethod
+    def learn(
+        cls, inputs: Inputs, rows: Ints, weights: Floats | None, spread: Spread, counts: Floats, options: Preprocess
+    ) -> "Encoder":
+        """`spread` is that of the rows' numbers, and `counts` their weight in each slot."""
+        columns = np.flatnonzero(spread.varies)
+        spread = spread.take(columns)
+        weight = len(rows) if weights is None else weights.sum()
+        scaler = learn_scaler(
+            options.scale, spread, weight, lambda: _filled(inputs, rows, columns, spread.mean), weights
+        )
+        encoder = cls(columns, spread.mean, _vocabulary(inputs.layout, counts), scaler, options.polynomial)
+        if options.polynomial == 1:
+            return encoder
+        products = encoder.numbers(inputs, rows)
+        rescaler = learn_scaler(options.scale, Spread.of(products.copy(), weights), weight, lambda: products, weights)
+        return replace(encoder, rescaler=rescaler)
+
+    @property
+    def numeric_width(self) -> int:
+        return polynomial.count_terms(len(self.columns), self.degree)
+
+    @property
+    def width(self) -> int:
+        return self.numeric_width + len(self.slots)
+
+    def encode(self, inputs: Inputs, rows: Ints, dtype: DTypeLike = np.float64) -> Features:
+        places = np.full(inputs.layout.slots + 1, -1, np.int32)
+        places[self.slots] = np.arange(len(self.slots))
+        hot = one_hot(places[inputs.slots.take(rows, axis=0)], len(self.slots), dtype) if len(self.slots) else None
+        return Features(self.numbers(inputs, rows, dtype), hot)
+
+    def scores(self, inputs: Inputs, rows: Ints, coefficients: Floats) -> Floats:
+        """As `encode(...).scores(...)`, without holding all the features at once."""
+        pieces = chunks(len(rows), max(self.numeric_width, inputs.numbers.shape[1], 20), at_least=64)
+        return np.hstack([self.encode(inputs, rows[chunk]).scores(coefficients) for chunk in pieces])
+
+    def numbers(self, inputs: Inputs, rows: Ints, dtype: DTypeLike = np.float64) -> Floats:
+        out = np.empty((len(rows), self.numeric_width), dtype)
+        for chunk in chunks(len(rows), max(self.numeric_width, inputs.numbers.shape[1])):
+            block = self.scaler.apply(_filled(inputs, rows[chunk], self.columns, self.fill))
+            if self.degree > 1:
+                block = polynomial.expand(block, self.degree)
+            out[chunk] = block if self.rescaler is None else self.rescaler.apply(block)
+        return out
+
+    def save(self) -> Arrays:
+        arrays = {"columns": self.columns, "fill": self.fill, "slots": self.slots}
+        for name, scaler in (("scaler", self.scaler), ("rescaler", self.rescaler)):
+            if scaler is not None:
+                arrays |= {f"{name}.{field.name}": getattr(scaler, field.name) for field in fields(scaler)}
+        return arrays
+
+    @classmethod
+    def load(cls, arrays: Arrays, options: Preprocess) -> "Encoder":
+        def scaler(name: str) -> Scaler:
+            kind = scaler_type(options.scale)
+            return kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
+
+        rescaler = scaler("rescaler") if options.polynomial > 1 else None
+        return cls(arrays["columns"], arrays["fill"], arrays["slots"], scaler("scaler"), options.polynomial, rescaler)
+
+
+def _filled(inputs: Inputs, rows: Ints, columns: Ints, fill: Floats) -> Floats:
+    block = inputs.gather(rows, columns)
+    if not inputs.complete:
+        np.copyto(block, fill, where=np.isnan(block))
+    return block
+
+
+def _vocabulary(layout: Layout, counts: Floats) -> Ints:
+    kept = [np.empty(0, int)]
+    for start, end in zip(layout.starts[:-1], layout.starts[1:], strict=True):
+        seen = start + np.flatnonzero(counts[start:end])
+        if len(seen) > 1:
+            kept.append(np.sort(seen[np.argsort(-counts[seen], kind="stable")[:MOST_LEVELS]]))
+    return np.concatenate(kept)

@@ -1,0 +1,79 @@
+"""A feature matrix."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy import sparse
+
+from whyfit.arrays import Floats, Ints
+
+MOST_DENSE_CELLS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Features:
+    """Dense numeric features, and then sparse one-hot ones."""
+
+    dense: Floats
+    sparse: Any = None
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    @property
+    def width(self) -> int:
+        return self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1])
+
+    def take(self, rows: Ints | slice) -> "Features":
+        return Features(self.dense[rows], None if self.sparse is None else self.sparse[rows])
+
+    def select(self, columns: Ints) -> "Features":
+        """Some columns, given in rising order."""
+        if len(columns) == self.width:
+            return self
+        split = self.dense.shape[1]
+        hot = columns[columns >= split] - split
+        return Features(self.dense[:, columns[columns < split]], self.sparse[:, hot] if len(hot) else None)
+
+    def scores(self, coefficients: Floats) -> Floats:
+        """A row of scores for each row of coefficients: `coefficients @ X.T`."""
+        split = self.dense.shape[1]
+        coefficients = coefficients.astype(self.dense.dtype, copy=False)
+        scores = coefficients[:, :split] @ self.dense.T
+        if self.sparse is not None:
+            scores += (self.sparse @ coefficients[:, split:].T).T
+        return scores
+
+    def sums(self, weights: Floats) -> Floats:
+        """A weighted sum of the rows for each row of weights: `weights @ X`."""
+        weights = weights.astype(self.dense.dtype, copy=False)
+        sums = weights @ self.dense
+        return sums if self.sparse is None else np.hstack([sums, (self.sparse.T @ weights.T).T])
+
+    def array(self, dtype: DTypeLike = np.float64) -> Floats:
+        most = np.finfo(np.dtype(dtype)).max
+        dense = self.dense if self.dense.dtype == dtype else np.clip(self.dense, -most, most).astype(dtype)
+        return dense if self.sparse is None else np.hstack([dense, self.sparse.astype(dtype).toarray()])
+
+    def matrix(self, dtype: DTypeLike = np.float64) -> Any:
+        """An array, or a sparse matrix where an array would be mostly zeros and very large."""
+        if self.sparse is None or len(self) * self.sparse.shape[1] <= MOST_DENSE_CELLS:
+            return self.array(dtype)
+        dense = sparse.csr_matrix(Features(self.dense).array(dtype))
+        return sparse.hstack([dense, self.sparse], format="csr", dtype=dtype)
+
+
+def one_hot(places: Ints, width: int, dtype: DTypeLike = np.float64) -> Any:
+    """A sparse matrix with ones at each row's places, of which -1 is none."""
+    if not width:
+        return None
+    rows, each = places.shape
+    flat = places.ravel()
+    known = flat >= 0
+    starts = np.arange(0, rows * each + 1, each)
+    matrix = sparse.csr_matrix((known.astype(dtype), np.maximum(flat, 0), starts), shape=(rows, width))
+    if not known.all():
+        matrix.eliminate_zeros()
+    return matrix

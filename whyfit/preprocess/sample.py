@@ -1,0 +1,132 @@
+"""What a family is given to learn from."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from whyfit.arrays import Floats, Ints
+from whyfit.budget import Budget
+from whyfit.lazy import lazy
+from whyfit.preprocess.encoder import Encoder
+from whyfit.preprocess.examples import Examples
+from whyfit.preprocess.features import Features
+from whyfit.preprocess.inputs import chunks
+from whyfit.preprocess.moments import Moments
+from whyfit.preprocess.options import Preprocess
+from whyfit.preprocess.rows import Rows
+from whyfit.preprocess.scaling import Affine
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A fold's training rows. Each view of them is built when a family first asks for it."""
+
+    examples: Examples
+    rows: Rows
+    options: Preprocess
+    shares_gram: bool
+    seed: int
+    threads: int
+    budget: Budget
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def within(self, budget: Budget) -> "Sample":
+        """The same sample, with the views that are already built."""
+        other = copy(self)
+        vars(other)["budget"] = budget
+        return other
+
+    @lazy
+    def encoder(self) -> Encoder:
+        examples, index = self.examples, self.rows.index
+        if self.shares_gram:
+            numeric = len(examples.inputs.positions)
+            spread, counts = self._shared.spread.take(slice(numeric)), self._shared.mean[numeric:-1]
+        else:
+            spread, counts = examples.spread(self.rows), examples.counts(index)
+        return Encoder.learn(examples.inputs, index, self.weights, spread, counts, self.options)
+
+    @lazy
+    def weights(self) -> Floats | None:
+        return self.examples.weights_of(self.rows.index)
+
+    @lazy
+    def classes(self) -> Ints:
+        """The classes that these rows have, which may be fewer than the table's. None for regression."""
+        if not self.examples.classes:
+            return np.empty(0, int)
+        return np.flatnonzero(np.bincount(self.examples.target[self.rows.index]))
+
+    @lazy
+    def target(self) -> Floats:
+        """Numbers, or places in `classes`."""
+        target = self.examples.target[self.rows.index]
+        return target if len(self.classes) == self.examples.classes else np.searchsorted(self.classes, target)
+
+    @lazy
+    def features(self) -> Features:
+        """Shared with the scoring of these rows: do not overwrite."""
+        return self.encode()
+
+    def encode(self, dtype: DTypeLike = np.float64) -> Features:
+        return self.encoder.encode(self.examples.inputs, self.rows.index, dtype)
+
+    def features_of(self, rows: Rows) -> Features:
+        return self.features if rows == self.rows else self.encoder.encode(self.examples.inputs, rows.index)
+
+    def standard_target(self) -> tuple[Floats, Floats]:
+        """The target standardised, and the mean and the deviation that undo that."""
+        mean = np.average(self.target, weights=self.weights)
+        deviation = np.sqrt(np.average((self.target - mean) ** 2, weights=self.weights)) or 1.0
+        return (self.target - mean) / deviation, np.array([mean, deviation])
+
+    def set_aside(self, fraction: float, part: int = 0) -> Ints:
+        """A mask of that share of the rows, for a solver's own checks. It never takes the last row of a class."""
+        order = np.random.default_rng(self.seed).permutation(len(self))
+        kinds = self.target if len(self.classes) else np.zeros(len(self), int)
+        order = order[np.argsort(kinds[order], kind="stable")]
+        mask = np.zeros(len(self), bool)
+        mask[order[part :: round(1 / fraction)]] = True
+        return mask & (np.bincount(kinds)[kinds] > 1)
+
+    def in_chunks(self) -> Iterator[tuple[Features, Floats | None, Floats]]:
+        """Features, weights and targets, a few rows at a time."""
+        index, width = self.rows.index, self.encoder.width
+        for chunk in chunks(len(index), width, at_least=8 * width):
+            features = self.encoder.encode(self.examples.inputs, index[chunk])
+            yield features, self.examples.weights_of(index[chunk]), self.target[chunk]
+
+    @lazy
+    def moments(self) -> Moments:
+        """Of the features and then the target."""
+        if self.shares_gram:
+            return self._encoded(self._shared)
+        total = None
+        for chunk in self.in_chunks():
+            part = Moments.of(*chunk)
+            total = part if total is None else Moments.pooled([total, part])
+        assert total is not None
+        return total
+
+    def moments_of(self, rows: Rows) -> Moments:
+        """Of any rows, encoded as these are. Only where the Gram matrix is shared."""
+        return self.moments if rows == self.rows else self._encoded(self.examples.moments(rows))
+
+    @lazy
+    def _shared(self) -> Moments:
+        return self.examples.moments(self.rows)
+
+    def _encoded(self, moments: Moments) -> Moments:
+        encoder, scaler = self.encoder, self.encoder.scaler
+        assert isinstance(scaler, Affine)
+        unscaled = np.append(len(self.examples.inputs.positions) + encoder.slots, len(moments.mean) - 1)
+        return moments.rescaled(
+            np.concatenate([encoder.columns, unscaled]),
+            np.concatenate([scaler.shift, np.zeros(len(unscaled))]),
+            np.concatenate([scaler.scale, np.ones(len(unscaled))]),
+        )

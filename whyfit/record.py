@@ -1,0 +1,20 @@
+"""Base classes for what crosses a boundary as JSON."""
+
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+Json: TypeAlias = dict[str, Any]
+Label: TypeAlias = bool | int | float | str
+
+
+class Choice(BaseModel):
+    """Part of a spec. Strict, so that `true` is never read as 1, and hashable, so that it can key a cache."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Record(BaseModel):
+    """Part of a result."""
+
+    model_config = ConfigDict(frozen=True)

@@ -1,0 +1,1 @@
+"""What a caller may ask for, and how it is checked against a table's profile."""

@@ -1,0 +1,98 @@
+"""The spec's fields, with their ranges and defaults. Each family declares its own parameters."""
+
+import operator
+from functools import reduce
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+from whyfit.families.protocol import Params
+from whyfit.families.registry import PARAMS, Auto
+from whyfit.preprocess.options import Preprocess
+from whyfit.record import Choice, Json, Label
+from whyfit.task import Task
+
+RegressionMetric: TypeAlias = Literal["rmse", "mae", "r2"]
+ClassificationMetric: TypeAlias = Literal[
+    "log_loss", "accuracy", "balanced_accuracy", "f1", "precision", "recall", "roc_auc", "average_precision"
+]
+MetricName: TypeAlias = Literal[RegressionMetric, ClassificationMetric]
+Depth: TypeAlias = Literal["standard", "quick", "thorough"]
+
+KINDS = {"model": ("family", "auto"), "validation": ("scheme", "kfold")}
+"""Objects that come in kinds: the field that says which, and its default."""
+
+_Folds = Annotated[int, Field(ge=2, le=200)]
+_Printable = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class _Scheme(Choice):
+    repeats: int = Field(1, ge=1, le=20, description="Draws the splits and the inits again.")
+
+
+class KFold(_Scheme):
+    scheme: Literal["kfold"] = "kfold"
+    folds: _Folds = 5
+
+
+class Holdout(_Scheme):
+    scheme: Literal["holdout"] = "holdout"
+    fraction: float = Field(0.2, gt=0, lt=1)
+
+
+class ByGroup(_Scheme):
+    scheme: Literal["group"] = "group"
+    column: str
+    folds: _Folds = 5
+
+
+class ByTime(_Scheme):
+    scheme: Literal["time"] = "time"
+    column: str
+    folds: _Folds = 5
+    gap: int = Field(0, ge=0, le=10**9, description="At least this many rows are skipped before each held-out window.")
+
+
+Validation: TypeAlias = KFold | Holdout | ByGroup | ByTime
+
+
+def _of_default_kind(name: str) -> BeforeValidator:
+    field, default = KINDS[name]
+    return BeforeValidator(lambda value: {field: default, **value} if isinstance(value, dict) else value)
+
+
+if TYPE_CHECKING:
+    AnyParams: TypeAlias = Params
+else:
+    AnyParams = reduce(operator.or_, PARAMS.values())
+
+
+class DiagnosisOptions(Choice):
+    depth: Depth = "standard"
+
+
+class Recipe(Choice):
+    """The part of a spec that searches and experiments vary. The rest fixes the rows, the folds and the scoring."""
+
+    ignore: list[str] = Field(default_factory=list, description="Columns that the model must not see.")
+    preprocess: Preprocess = Preprocess()
+    model: Annotated[AnyParams, Field(discriminator="family"), _of_default_kind("model")] = Auto()
+
+
+class Spec(Recipe):
+    dataset: str | None = None
+    test_dataset: str | None = None
+    target: str
+    task: Task | None = Field(None, description="Left out: inferred from the target, the family and the metric.")
+    weight: str | None = Field(None, description="A column of row weights.")
+    metric: MetricName | None = Field(None, description="Left out: rmse, or log_loss for classes.")
+    positive: Label | None = Field(None, description="Of two classes. Left out: the rarer one.")
+    threshold: float | None = Field(None, gt=0, lt=1, description="The probability from which a row is positive.")
+    seed: int = Field(0, ge=0, le=2**32 - 1)
+    search: dict[str, Any] | list[Json] | None = Field(None, description="Paths to lists of values, or patches.")
+    validation: Annotated[Validation, Field(discriminator="scheme"), _of_default_kind("validation")] = KFold()
+    diagnosis: DiagnosisOptions = DiagnosisOptions()
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    time_limit: float | None = Field(None, gt=0, le=7 * 86400, description="Seconds. Left out: 3600, or 60 for auto.")
+    name: _Printable | None = None
+    tags: list[_Printable] = Field(default_factory=list, max_length=50)

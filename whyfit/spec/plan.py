@@ -1,0 +1,178 @@
+"""A spec checked against a table's profile, with its defaults filled in. What can be refused early is refused here."""
+
+from dataclasses import dataclass, field
+
+from whyfit.data.table import Column, ColumnType
+from whyfit.errors import Fault, SpecError, quoted
+from whyfit.families.protocol import Change
+from whyfit.families.registry import FAMILIES, Auto, probes
+from whyfit.lazy import lazy
+from whyfit.preprocess.encoder import MOST_LEVELS
+from whyfit.preprocess.polynomial import count_terms
+from whyfit.preprocess.target import MUST_EXCEED
+from whyfit.record import Json
+from whyfit.spec import patch, roles, search
+from whyfit.spec.fields import ByGroup, MetricName, Recipe, Spec
+from whyfit.spec.parsing import parse, pointer
+from whyfit.spec.profile import Profile
+from whyfit.task import Task
+
+MOST_EXPANDED_FEATURES = 20_000
+MOST_PRODUCT_CELLS = 250_000_000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    patch: Json
+    """Turns the spec as it was sent into this candidate alone."""
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The columns that a model sees under one list of ignored ones."""
+
+    names: tuple[str, ...]
+    numeric: int
+    levels: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    sent: Json
+    spec: Spec
+    """With its task, its metric and its time limit filled in."""
+    profile: Profile
+    task: Task
+    metric: MetricName
+    time_limit: float
+    _selections: dict[tuple[str, ...], Selection] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, document: Json, profile: Profile) -> "Plan":
+        spec = parse(Spec, document)
+        if spec.device == "gpu":
+            raise SpecError('No model family here trains on a GPU. Use "auto" or "cpu".', "/device")
+        target = profile.column(spec.target, "/target")
+        task = roles.infer_task(spec, target, profile.rows)
+        roles.check_target(target, task, profile.rows)
+        roles.check_weight(spec, profile)
+        roles.check_validation(spec, profile, profile.rows - target.missing)
+        metric = roles.metric_for(spec, task)
+        time_limit = spec.time_limit or (60 if isinstance(spec.model, Auto) else 3600)
+        positive = roles.positive_class(spec, target, task)
+        filled = {"task": task, "metric": metric, "time_limit": time_limit, "positive": positive, "device": "cpu"}
+        plan = cls(document, spec.model_copy(update=filled), profile, task, metric, time_limit)
+        plan.candidates  # noqa: B018  (building them checks them)
+        return plan
+
+    @lazy
+    def candidates(self) -> list[Candidate]:
+        candidates = []
+        for at, change in enumerate(search.patches(self.spec.search)):
+            try:
+                candidate = self.candidate(change)
+                if isinstance(candidate.recipe.model, Auto):
+                    candidates += [self.candidate(patch.compose(change, probe.patch)) for probe in self.probes]
+                else:
+                    candidates.append(candidate)
+            except SpecError as error:
+                if not self.spec.search:
+                    raise
+                first, *others = (Fault(f.detail, search.locate(self.spec.search, at, f.pointer)) for f in error.faults)
+                raise SpecError(first.detail, first.pointer, *others) from None
+        return candidates
+
+    @property
+    def probes(self) -> list[Change]:
+        return probes(self.task, self.profile.rows)
+
+    @property
+    def target(self) -> Column:
+        return self.profile.by_name[self.spec.target]
+
+    def candidate(self, change: Json) -> Candidate:
+        varied = {name: value for name, value in self.sent.items() if name in Recipe.model_fields}
+        recipe = parse(Recipe, patch.apply(varied, change))
+        self._check_width(recipe)
+        self._check_transform(recipe)
+        if family := FAMILIES.get(recipe.model.family):
+            if self.task not in family.tasks:
+                fitting = [name for name, other in FAMILIES.items() if self.task in other.tasks]
+                detail = f'The family "{family.name}" is not for {self.task}, which "{self.spec.target}" calls for.'
+                raise SpecError(f"{detail} Choose from {quoted(fitting, 20)}.", "/model/family")
+            recipe = recipe.model_copy(update={"model": family.resolve(recipe.model, self.task)})
+        return Candidate(change, recipe)
+
+    def rerun_patch(self, candidate: Candidate) -> Json:
+        """The patch under which a rerun trains this candidate alone, on the same task."""
+        change = candidate.patch | ({"search": None} if self.spec.search else {})
+        spec = parse(Spec, patch.apply(self.sent, change))
+        same_task = roles.infer_task(spec, self.target, self.profile.rows) == self.task
+        return change if same_task else change | {"task": self.task}
+
+    def resolved(self, recipe: Recipe | None = None) -> Json:
+        """The spec in full. With the recipe that was chosen, it has no choice left open."""
+        if recipe is None:
+            recipe = self.candidates[0].recipe if len(self.candidates) == 1 else self.spec
+        chosen = {"ignore": [*recipe.ignore, *self.unusable(recipe)], "preprocess": recipe.preprocess}
+        return self.spec.model_copy(update={**chosen, "model": recipe.model}).model_dump(mode="json")
+
+    def unusable(self, recipe: Recipe) -> list[str]:
+        """Columns of text or ids, which are left out unasked."""
+        taken = self._taken(recipe)
+        return [c.name for c in self.profile.columns if c.type is ColumnType.TEXT and c.name not in taken]
+
+    def selection(self, recipe: Recipe) -> Selection:
+        key = tuple(recipe.ignore)
+        if key not in self._selections:
+            for at, name in enumerate(key):
+                self.profile.column(name, pointer("ignore", at))
+            taken = self._taken(recipe)
+            columns = [c for c in self.profile.columns if c.name not in taken and c.type is not ColumnType.TEXT]
+            if not columns:
+                text = f" Columns of text or ids are not used: {quoted(unused)}." if (unused := self.unusable(recipe)) else ""
+                raise SpecError(f"No column is left to learn from.{text} Ignore fewer, or add some.", "/ignore")
+            for column in columns:
+                roles.check_size(column, "/ignore")
+            levels = [min(c.distinct + 1, MOST_LEVELS) for c in columns if not c.type.is_numeric]
+            self._selections[key] = Selection(tuple(c.name for c in columns), len(columns) - len(levels), sum(levels))
+        return self._selections[key]
+
+    def check_test(self, test: Profile, absent_is_zero: bool = False) -> None:
+        needed = dict.fromkeys(name for each in self._selections.values() for name in each.names)
+        if not absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
+            detail = f"The test dataset has no column {quoted(absent)}. Add it there, or ignore it."
+            raise SpecError(detail, "/test_dataset")
+
+    def _taken(self, recipe: Recipe) -> set[str | None]:
+        # Held-out groups are never among the training ones, so the group's name can only mislead.
+        group = self.spec.validation.column if isinstance(self.spec.validation, ByGroup) else None
+        return {self.spec.target, self.spec.weight, group, *recipe.ignore}
+
+    def _check_width(self, recipe: Recipe) -> None:
+        selection, degree = self.selection(recipe), recipe.preprocess.polynomial
+        if selection.levels > MOST_EXPANDED_FEATURES:
+            detail = f"The categories make {selection.levels:,} features; the limit is {MOST_EXPANDED_FEATURES:,}."
+            raise SpecError(f"{detail} Ignore those with the most values.", "/ignore")
+        terms = count_terms(selection.numeric, degree)
+        most = min(MOST_EXPANDED_FEATURES, MOST_PRODUCT_CELLS // self.profile.rows)
+        if degree > 1 and terms > most:
+            raise SpecError(
+                f"Degree {degree} on {selection.numeric:,} columns makes {terms:,} features; the limit for "
+                f"{self.profile.rows:,} rows is {most:,}. Lower the degree, or ignore some columns.",
+                "/preprocess/polynomial",
+            )
+
+    def _check_transform(self, recipe: Recipe) -> None:
+        transform, lowest = recipe.preprocess.target, self.target.min
+        if transform == "none":
+            return
+        if self.task != "regression":
+            raise SpecError(f'"{transform}" is for regression, and this is {self.task}. Leave it out.', "/preprocess/target")
+        if lowest is not None and lowest <= MUST_EXCEED[transform]:
+            raise SpecError(
+                f'"{transform}" needs a target above {MUST_EXCEED[transform]}, and "{self.spec.target}" goes down to '
+                f'{lowest:g}. Use "{"log1p" if lowest > MUST_EXCEED["log1p"] else "none"}".',
+                "/preprocess/target",
+            )

@@ -1,0 +1,31 @@
+"""What is predicted, and the form of a prediction."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from whyfit.arrays import Floats, Ints
+
+Task: TypeAlias = Literal["regression", "classification"]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    values: Floats
+    """A number for each row, or a row of class probabilities."""
+    labels: Ints | None = None
+    """The classes decided on, from a model that does not simply take the likeliest."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The target's classes, if it has any, and how to decide between them."""
+
+    classes: int = 0
+    positive: int | None = None
+    threshold: float | None = None
+
+    def decide(self, forecast: Forecast) -> Ints:
+        if self.threshold is not None and self.positive is not None:
+            above = forecast.values[:, self.positive] >= self.threshold
+            return (above == bool(self.positive)).astype(int)
+        return forecast.values.argmax(axis=1) if forecast.labels is None else forecast.labels

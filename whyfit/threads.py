@@ -1,0 +1,38 @@
+"""One thread budget for folds, BLAS and OpenMP together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@cache
+def cores() -> int:
+    """The cores that this process may use, given its affinity and its container's quota."""
+    return cpu_count()
+
+
+def threads_each(jobs: int) -> int:
+    return max(cores() // jobs, 1)
+
+
+def side_by_side(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
+    """Results in the order of the jobs. The limit on BLAS is process-wide, so calls must not nest."""
+    if len(jobs) <= 1:
+        yield from map(work, jobs)
+        return
+    with _blas().limit(limits=threads_each(len(jobs))), ThreadPoolExecutor(min(cores(), len(jobs))) as pool:
+        yield from pool.map(work, jobs)
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (SciPy brings a BLAS of its own, which is found only once loaded)
+
+    return ThreadpoolController().select(user_api="blas")
