@@ -61,11 +61,19 @@ class Model:
     arrays: dict[str, Arrays]
     """Of the `encoder`, of the `predictor`, and `about` them: the classes `seen`, and the `importances`."""
 
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        names = len(self.columns) + self.layout.slots
+        return 200 * names + sum(array.nbytes for part in self.arrays.values() for array in part.values())
+
     @lazy
     def pipeline(self) -> Pipeline[Predictor]:
         arrays = self.arrays["predictor"]
         is_constant = "constant" in arrays
-        predictor = Constant(arrays["constant"]) if is_constant else FAMILIES[self.params.family].load(arrays, self.params)
+        predictor = (
+            Constant(arrays["constant"]) if is_constant else FAMILIES[self.params.family].load(arrays, self.params)
+        )
         encoder = Encoder.load(self.arrays["encoder"], self.preprocess)
         return Pipeline(encoder, predictor, self.preprocess, self.arrays["about"]["seen"], self.goal.classes)
 

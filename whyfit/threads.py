@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -23,12 +24,17 @@ def threads_each(jobs: int) -> int:
 
 
 def side_by_side(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
-    """Results in the order of the jobs. The limit on BLAS is process-wide, so calls must not nest."""
-    if len(jobs) <= 1:
+    """Results in the order of the jobs."""
+    if min(cores(), len(jobs)) <= 1:
         yield from map(work, jobs)
         return
-    with _blas().limit(limits=threads_each(len(jobs))), ThreadPoolExecutor(min(cores(), len(jobs))) as pool:
+    with ThreadPoolExecutor(min(cores(), len(jobs))) as pool:
         yield from pool.map(work, jobs)
+
+
+def blas_threads(count: int) -> AbstractContextManager[object]:
+    """For the whole process. On small matrices or a busy machine, several are far slower than one."""
+    return _blas().limit(limits=count)
 
 
 @cache

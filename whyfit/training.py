@@ -32,6 +32,7 @@ from whyfit.preprocess.explain import shares_by_column
 from whyfit.record import Json, Record
 from whyfit.spec.plan import Plan
 from whyfit.spec.profile import Profile
+from whyfit.threads import blas_threads
 
 UNFINISHED = "The experiments did not finish, so only the run's own fits were judged."
 
@@ -77,7 +78,7 @@ def train(
         table = read_table(table)
     plan = Plan.of(spec, Profile(table.columns, table.rows))
     # A solver's shortfall is reported with the run, and a diverged model's overflow shows in its score.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), blas_threads(1):
         return _Job(plan, listener or Listener()).run(table, Source(test) if isinstance(test, Path | str) else test)
 
 
@@ -122,7 +123,11 @@ class _Job:
 
     def _read_test(self, source: Source) -> Table:
         spec = self.plan.spec
-        needed = {spec.target, spec.weight, *(n for each in self.plan.candidates for n in self.plan.selection(each.recipe).names)}
+        needed = {
+            spec.target,
+            spec.weight,
+            *(n for each in self.plan.candidates for n in self.plan.selection(each.recipe).names),
+        }
         try:
             test = read_table(source.path, source.options, like=_read_as(self.plan, needed))
         except DataError as error:

@@ -1,6 +1,7 @@
 """A file in, a typed table out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from whyfit.data.delimited import read_delimited
@@ -20,5 +21,6 @@ def read_table(
     options = options or ReadOptions()
     notes: list[str] = []
     data = to_utf8(load(source), options.encoding, notes)
-    libsvm = options.format == "libsvm" or (options.format is None and is_libsvm(data))
-    return (read_libsvm if libsvm else read_delimited)(data, options, like, notes)
+    if options.format == "libsvm" or (options.format is None and is_libsvm(data)):
+        return replace(read_libsvm(data, options, like, notes), format="libsvm")
+    return read_delimited(data, options, like, notes)

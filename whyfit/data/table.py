@@ -52,6 +52,7 @@ class Table:
     words: pl.DataFrame
     """The category and text columns in order, each an Enum of its sorted values, null where missing."""
     notes: tuple[str, ...] = ()
+    format: str = "csv"
 
     @property
     def rows(self) -> int:

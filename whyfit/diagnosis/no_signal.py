@@ -32,4 +32,6 @@ def no_signal(evidence: Evidence) -> Claim | None:
         patch=None,
         evidence=sentences[:1],
     )
-    return Claim("no_signal", evidence.own.loss - baseline.loss, evidence.gain(evidence.own, baseline), sentences, [advice])
+    return Claim(
+        "no_signal", evidence.own.loss - baseline.loss, evidence.gain(evidence.own, baseline), sentences, [advice]
+    )

@@ -20,5 +20,7 @@ def optimization(evidence: Evidence) -> Claim | None:
 
 def better_solved(evidence: Evidence) -> Experiment | None:
     own = evidence.own
-    lower = [each for each in evidence.experiments if each.kind == "optimisation" and each.fit.train_loss < own.train_loss]
+    lower = [
+        each for each in evidence.experiments if each.kind == "optimisation" and each.fit.train_loss < own.train_loss
+    ]
     return best_help(evidence, own, lower, by=evidence.material)

@@ -7,7 +7,9 @@ from whyfit.diagnosis.evidence import Evidence, Experiment
 def overfit(evidence: Evidence) -> Claim | None:
     """The model does far better on rows that it has seen, and restraining it helps on the others."""
     own = evidence.own
-    restraints = [each for each in evidence.experiments if each.kind != "probe" and each.fit.train_loss > own.train_loss]
+    restraints = [
+        each for each in evidence.experiments if each.kind != "probe" and each.fit.train_loss > own.train_loss
+    ]
     proof = best_help(evidence, own, restraints, by=evidence.material)
     # The constant is every model at its most restrained, and each run has it.
     if proof is None and helps(evidence, own, evidence.baseline, by=evidence.baseline.loss.value / 8):

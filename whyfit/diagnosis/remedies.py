@@ -9,7 +9,9 @@ def remedies(evidence: Evidence) -> list[Remedy]:
     """The best change to the caller's own model and, ahead of it if clearly better, the best of all."""
     own, least = evidence.own, evidence.material / 4
     within = best_help(evidence, own, (each for each in evidence.experiments if each.kind != "probe"), by=least)
-    overall = best_help(evidence, within.fit if within else own, evidence.experiments, by=least / 2 if within else least)
+    overall = best_help(
+        evidence, within.fit if within else own, evidence.experiments, by=least / 2 if within else least
+    )
     return [_remedy(evidence, each) for each in (overall, within) if each]
 
 

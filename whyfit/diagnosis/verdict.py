@@ -21,7 +21,11 @@ def diagnose(evidence: Evidence, metric: str, curves: Curves) -> Diagnosis:
     claims = [noise] if noise else sorted(filter(None, (rule(evidence) for rule in RULES)), key=lambda c: -c.loss.value)
     verdict: Verdict
     if claims:
-        verdict, confidence, summary = claims[0].kind, _confidence(evidence, claims[0]), " ".join(claims[0].evidence[:2])
+        verdict, confidence, summary = (
+            claims[0].kind,
+            _confidence(evidence, claims[0]),
+            " ".join(claims[0].evidence[:2]),
+        )
     else:
         verdict, confidence, summary = _without_a_fault(evidence, signal)
 
@@ -34,7 +38,9 @@ def diagnose(evidence: Evidence, metric: str, curves: Curves) -> Diagnosis:
         metric=metric,
         higher_is_better=evidence.higher_is_better,
         scores=_scores(evidence),
-        causes=[Cause(kind=c.kind, cost=c.cost.value, interval=c.cost.interval(), evidence=[*c.evidence]) for c in claims],
+        causes=[
+            Cause(kind=c.kind, cost=c.cost.value, interval=c.cost.interval(), evidence=[*c.evidence]) for c in claims
+        ],
         findings=list(findings(evidence, [each.kind for each in claims])),
         remedies=[*advice, *tried] if verdict == "mismatch" else [*tried, *advice],
         experiments=_reports(evidence),

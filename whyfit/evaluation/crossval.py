@@ -22,7 +22,7 @@ from whyfit.preprocess.sample import Sample
 from whyfit.spec.fields import Recipe
 from whyfit.spec.plan import Candidate
 from whyfit.task import Forecast
-from whyfit.threads import cores, side_by_side, threads_each
+from whyfit.threads import blas_threads, cores, side_by_side, threads_each
 
 SOLVING_SHARE = 0.75
 """Of a fold's time. The rest is for scoring it."""
@@ -58,7 +58,8 @@ def cross_validate(study: Study, candidates: Sequence[Candidate], budget: Budget
         return _score(study, fold, sample, _fit(family, sample, settings))
 
     # The refit goes first, as the longest job. With an odd number of folds it fills a core that would be idle.
-    results = list(side_by_side(run, list(enumerate([None] * with_refit + [*folds]))))
+    with blas_threads(everything.threads if family.linear else 1):
+        results = list(side_by_side(run, list(enumerate([None] * with_refit + [*folds]))))
     whole = results.pop(0) if with_refit else None
     scored = figures(study, [result.train for result in results], [result.held_out for result in results])
     return [
@@ -93,7 +94,9 @@ def baseline(study: Study) -> Trial:
         train.append(Tallies.of(study, answers, [constant.forecast(len(fold.train))]))
         held_out.append(Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), forecasts[-1:]))
     candidate = Candidate({}, Recipe())
-    return Trial(study, candidate, candidate.recipe, *figures(study, train, held_out)[0], frozenset(), forecasts.copy, None)
+    return Trial(
+        study, candidate, candidate.recipe, *figures(study, train, held_out)[0], frozenset(), forecasts.copy, None
+    )
 
 
 def _everything(study: Study, recipe: Recipe, budget: Budget, threads: int) -> Sample:
@@ -145,5 +148,8 @@ def _score(study: Study, fold: Fold, sample: Sample, fits: Fits) -> _FoldResult:
         return _FoldResult(train, held_out, shortfalls, kept.__getitem__)
     models = fits.models
     return _FoldResult(
-        train, held_out, shortfalls, lambda at: replace(first, predictor=models[at]).forecast(inputs, fold.held_out.index)
+        train,
+        held_out,
+        shortfalls,
+        lambda at: replace(first, predictor=models[at]).forecast(inputs, fold.held_out.index),
     )

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyfit.arrays import Floats, Ints
+from whyfit.data.preview import json_value
 from whyfit.data.table import Table
 from whyfit.errors import DataError, quoted
 from whyfit.evaluation.scored import Answers
 from whyfit.record import Label
 from whyfit.spec.fields import ByTime
 from whyfit.spec.plan import Plan
-from whyfit.spec.profile import label
 from whyfit.task import Goal
 
 
@@ -92,6 +92,6 @@ def _classes(table: Table, plan: Plan, rows: Ints, values: Floats) -> tuple[list
     found = np.unique(values[rows])
     places = np.minimum(np.searchsorted(found, values), len(found) - 1)
     if plan.target.type.is_numeric:
-        return [label(plan.target, value) for value in found], places
+        return [json_value(plan.target, value) for value in found.tolist()], places
     levels = table.levels(plan.spec.target)
     return [levels[int(code)] for code in found], places

@@ -33,7 +33,11 @@ class Metric:
 
 def _sums(per_row: Callable[[Scored], Floats | None], scored: Scored) -> Floats:
     values, answers = per_row(scored), scored.answers
-    return np.zeros((answers.block_count, 2)) if values is None else np.column_stack([answers.weight, answers.total(values)])
+    return (
+        np.zeros((answers.block_count, 2))
+        if values is None
+        else np.column_stack([answers.weight, answers.total(values)])
+    )
 
 
 def _mean(tallies: Floats, goal: Goal) -> Floats:
@@ -87,7 +91,9 @@ def _balanced_accuracy(tallies: Floats, goal: Goal) -> Floats:
 
 
 METRICS: dict[MetricName, Metric] = {
-    "rmse": Metric("RMSE", False, _squares, lambda tallies, goal: np.sqrt(_mean(tallies, goal)), of_squared_errors=True),
+    "rmse": Metric(
+        "RMSE", False, _squares, lambda tallies, goal: np.sqrt(_mean(tallies, goal)), of_squared_errors=True
+    ),
     "mae": _mean_of("MAE", False, lambda scored: np.abs(scored.errors)),
     "r2": Metric("R²", True, _r2_tally, _r2, of_squared_errors=True),
     "log_loss": _mean_of("log loss", False, lambda scored: scored.surprise),

@@ -46,6 +46,8 @@ def by_row(influence: Influence, scored: Scored) -> Floats | None:
     for label in classes:
         positive = answers.truth == label
         _, rank = np.unique(-scored.forecast.values[:, label], return_inverse=True)
-        value, if_positive, if_negative = influence(*(np.bincount(rank, weights * own) for own in (positive, ~positive)))
+        value, if_positive, if_negative = influence(
+            *(np.bincount(rank, weights * own) for own in (positive, ~positive))
+        )
         total += value + weights.sum() * np.where(positive, if_positive[rank], if_negative[rank])
     return total / len(classes)

@@ -37,7 +37,9 @@ def split(validation: Validation, rows: Ints, classes: Ints | None, units: Ints 
         elif isinstance(validation, Holdout):
             pairs = _holdout(validation, rows, classes, random)
         else:
-            place = _dealt(validation, len(rows), classes, random) if units is None else _packed(validation, units, random)
+            place = (
+                _dealt(validation, len(rows), classes, random) if units is None else _packed(validation, units, random)
+            )
             cells = tuple(Cell(rows[place == number]) for number in range(validation.folds))
             pairs = [(Rows(cells[:at] + cells[at + 1 :]), Rows((cell,))) for at, cell in enumerate(cells)]
         for number, (train, held_out) in enumerate(pairs):
@@ -97,4 +99,6 @@ def _windows(validation: ByTime, rows: Ints, times: Ints) -> list[tuple[Rows, Ro
     def between(start: int, end: int) -> Rows:
         return Rows(tuple(cell for first, cell in cells.items() if start <= first < end))
 
-    return [(between(0, stop), between(*span)) for stop, span in zip(stops, pairwise([*starts, len(rows)]), strict=True)]
+    return [
+        (between(0, stop), between(*span)) for stop, span in zip(stops, pairwise([*starts, len(rows)]), strict=True)
+    ]

@@ -51,7 +51,9 @@ def summarise(study: Study, search: Search) -> Metrics:
 
 def _by_class(study: Study, scored: list[Scored]) -> Json:
     classes, count = study.labelled.classes, len(study.labelled.classes)
-    matrix = sum(np.bincount(each.answers.truth * count + each.labels, each.answers.weights, count**2) for each in scored)
+    matrix = sum(
+        np.bincount(each.answers.truth * count + each.labels, each.answers.weights, count**2) for each in scored
+    )
     figures = per_class(np.sum([class_counts(each)[0] for each in scored], axis=0))
     return {
         "confusion_matrix": Confusion(classes=classes, matrix=np.reshape(matrix, (count, count)).tolist()),

@@ -37,7 +37,12 @@ def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], tes
 
 
 def with_experiments(
-    evidence: Evidence, own: Trial, baseline: Trial, test: TestRows | None, budget: Budget, progress: Callable[[float], None]
+    evidence: Evidence,
+    own: Trial,
+    baseline: Trial,
+    test: TestRows | None,
+    budget: Budget,
+    progress: Callable[[float], None],
 ) -> Evidence:
     runner = Runner(own, baseline, budget, progress)
     runner.run()

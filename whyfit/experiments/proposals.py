@@ -38,7 +38,9 @@ def propose(own: Trial) -> list[Proposal]:
             seen.add(key)
             other = change not in changes and candidate.recipe.model.family != family.name
             solves = change.direction is Direction.OPTIMISE
-            kind: Literal["change", "optimisation", "probe"] = "probe" if other else "optimisation" if solves else "change"
+            kind: Literal["change", "optimisation", "probe"] = (
+                "probe" if other else "optimisation" if solves else "change"
+            )
             proposals.append(Proposal(change.title, change.direction, kind, candidate))
     return sorted(proposals, key=lambda proposal: proposal.kind != "probe")
 
@@ -71,4 +73,6 @@ def _afresh(own: Trial, probe: Change) -> Change:
     same_family = probe.patch["model"]["family"] == own.recipe.model.family
     model = dict.fromkeys(spec["model"] if same_family else ()) | probe.patch["model"]
     plain = {"preprocess": None} if spec.get("preprocess") else {}
-    return Change(probe.title + (", with the default settings" if same_family else ""), probe.direction, {"model": model, **plain})
+    return Change(
+        probe.title + (", with the default settings" if same_family else ""), probe.direction, {"model": model, **plain}
+    )

@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 
 def measure(trial: Trial) -> Fit:
     study = trial.study
-    loss, score = trial.estimate(study.loss, trial.loss.validation), trial.estimate(study.metric, trial.score.validation)
+    loss, score = (
+        trial.estimate(study.loss, trial.loss.validation),
+        trial.estimate(study.metric, trial.score.validation),
+    )
     return Fit(loss, score, trial.loss.train, trial.score.train)
 
 

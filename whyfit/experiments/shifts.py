@@ -36,7 +36,9 @@ def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
         noise = np.sqrt((old_shares + new_shares) / 2 * (1 / counts[0] + 1 / counts[1])).sum() / 2
         if distance > least + noise:
             unseen = f"holds values that training never saw in {new_shares[0]:.0%} of the rows"
-            shifts.append(Shift(name, distance, unseen if new_shares[0] > distance / 2 else "has another mix of values"))
+            shifts.append(
+                Shift(name, distance, unseen if new_shares[0] > distance / 2 else "has another mix of values")
+            )
     return sorted(shifts, key=lambda shift: -shift.distance)
 
 
@@ -48,7 +50,9 @@ def target_shift(training: Labelled, test: Labelled) -> str | None:
         return f"In the test rows the target {_numeric_change(old, new)}."
     old, new = (_shares(truth, len(training.classes)) for truth in (old, new))
     at = int(np.abs(old - new).argmax())
-    return f'The class "{training.classes[at]}" is {new[at]:.0%} of the test rows and {old[at]:.0%} of the training rows.'
+    return (
+        f'The class "{training.classes[at]}" is {new[at]:.0%} of the test rows and {old[at]:.0%} of the training rows.'
+    )
 
 
 def _shares(truth: Ints, classes: int) -> Floats:

@@ -55,7 +55,9 @@ class Boosting(Family[BoostingParams]):
     needs_scaling = False
 
     def resolve(self, params: BoostingParams, task: Task) -> BoostingParams:
-        return params.model_copy(update={"n_estimators": params.n_estimators or (1000 if params.early_stopping else 100)})
+        return params.model_copy(
+            update={"n_estimators": params.n_estimators or (1000 if params.early_stopping else 100)}
+        )
 
     def fit(self, sample: Sample, settings: Sequence[BoostingParams]) -> Fits:
         import lightgbm

@@ -11,7 +11,17 @@ from whyfit.families.svm import Svm
 from whyfit.families.trees import Forest, Tree
 from whyfit.task import Task
 
-_ALL: tuple[Family[Any], ...] = (Linear(), Ridge(), Lasso(), ElasticNet(), Logistic(), Svm(), Tree(), Forest(), Boosting())
+_ALL: tuple[Family[Any], ...] = (
+    Linear(),
+    Ridge(),
+    Lasso(),
+    ElasticNet(),
+    Logistic(),
+    Svm(),
+    Tree(),
+    Forest(),
+    Boosting(),
+)
 FAMILIES = {family.name: family for family in _ALL}
 
 

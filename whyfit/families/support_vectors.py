@@ -71,7 +71,7 @@ class SupportVectors(Fitted):
             centre = self.vectors[:1].sum(axis=0)  # far from the origin, the expanded square would cancel to noise
             matrix, vectors = matrix - centre, self.vectors - centre
             distances = (matrix**2).sum(axis=1)[:, None] - 2 * matrix @ vectors.T + (vectors**2).sum(axis=1)
-            return np.exp(-self.gamma * np.maximum(distances, 0))
+            return np.exp(np.clip(-self.gamma * distances, -200, 0))  # any lower, and denormal numbers slow it all
         products = matrix @ self.vectors.T
         if self.kernel == "linear":
             return products

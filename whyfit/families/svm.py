@@ -61,7 +61,9 @@ class Svm(Family[SvmParams]):
         return Change("Use a kernel SVM", Direction.EITHER, {"model": {"family": self.name, "C": 3.0}})
 
 
-def _solve(params: SvmParams, matrix: Floats, target: Floats, weights: Floats | None, classifies: bool) -> SupportVectors:
+def _solve(
+    params: SvmParams, matrix: Floats, target: Floats, weights: Floats | None, classifies: bool
+) -> SupportVectors:
     from sklearn.svm import SVC, SVR
 
     kind = SVC if classifies else SVR

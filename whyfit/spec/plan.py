@@ -131,7 +131,11 @@ class Plan:
             taken = self._taken(recipe)
             columns = [c for c in self.profile.columns if c.name not in taken and c.type is not ColumnType.TEXT]
             if not columns:
-                text = f" Columns of text or ids are not used: {quoted(unused)}." if (unused := self.unusable(recipe)) else ""
+                text = (
+                    f" Columns of text or ids are not used: {quoted(unused)}."
+                    if (unused := self.unusable(recipe))
+                    else ""
+                )
                 raise SpecError(f"No column is left to learn from.{text} Ignore fewer, or add some.", "/ignore")
             for column in columns:
                 roles.check_size(column, "/ignore")
@@ -139,9 +143,9 @@ class Plan:
             self._selections[key] = Selection(tuple(c.name for c in columns), len(columns) - len(levels), sum(levels))
         return self._selections[key]
 
-    def check_test(self, test: Profile, absent_is_zero: bool = False) -> None:
+    def check_test(self, test: Profile) -> None:
         needed = dict.fromkeys(name for each in self._selections.values() for name in each.names)
-        if not absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
+        if not test.absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
             detail = f"The test dataset has no column {quoted(absent)}. Add it there, or ignore it."
             raise SpecError(detail, "/test_dataset")
 
@@ -169,7 +173,9 @@ class Plan:
         if transform == "none":
             return
         if self.task != "regression":
-            raise SpecError(f'"{transform}" is for regression, and this is {self.task}. Leave it out.', "/preprocess/target")
+            raise SpecError(
+                f'"{transform}" is for regression, and this is {self.task}. Leave it out.', "/preprocess/target"
+            )
         if lowest is not None and lowest <= MUST_EXCEED[transform]:
             raise SpecError(
                 f'"{transform}" needs a target above {MUST_EXCEED[transform]}, and "{self.spec.target}" goes down to '

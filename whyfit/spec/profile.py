@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whyfit.data.table import Column, ColumnType
+from whyfit.data.table import Column
 from whyfit.errors import SpecError, suggest
 from whyfit.lazy import lazy
-from whyfit.record import Label
 
 
 @dataclass(frozen=True)
 class Profile:
     columns: Sequence[Column]
     rows: int
+    absent_is_zero: bool = False
+    """As in a libsvm file, which names only the features that some row has."""
 
     @lazy
     def by_name(self) -> dict[str, Column]:
@@ -22,8 +23,3 @@ class Profile:
         if name not in self.by_name:
             raise SpecError(f'No column "{name}". {suggest(name, self.by_name)}', where)
         return self.by_name[name]
-
-
-def label(column: Column, value: float) -> Label:
-    """A number from a target column, in the type that it came in."""
-    return bool(value) if column.type is ColumnType.BOOLEAN else int(value) if column.whole else float(value)

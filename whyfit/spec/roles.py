@@ -2,13 +2,14 @@
 
 from typing import get_args
 
+from whyfit.data.preview import json_value
 from whyfit.data.table import Column, ColumnType
 from whyfit.errors import SpecError, quoted
 from whyfit.families.registry import FAMILIES
 from whyfit.preprocess.target import LARGEST
 from whyfit.record import Label
 from whyfit.spec.fields import ByGroup, ByTime, ClassificationMetric, Holdout, MetricName, RegressionMetric, Spec
-from whyfit.spec.profile import Profile, label
+from whyfit.spec.profile import Profile
 from whyfit.task import Task
 
 MOST_CLASSES = 1000
@@ -78,7 +79,7 @@ def positive_class(spec: Spec, target: Column, task: Task) -> Label | None:
         return None
     labels: list[Label] = list(target.top)
     if target.min is not None and target.max is not None:
-        labels = [label(target, target.min), label(target, target.max)]
+        labels = [json_value(target, target.min), json_value(target, target.max)]
     same = [known for known in labels if known == spec.positive]
     spelt_alike = [known for known in labels if str(known).casefold() == str(spec.positive).casefold()]
     if not (same or spelt_alike):

@@ -103,7 +103,9 @@ class Likelihood:
         mean = self.features.sums(self.shares[None])[0].astype(float)
         squares = np.zeros(dense.shape[1])
         for chunk in chunks(*dense.shape):
-            squares += self.shares[chunk].astype(dense.dtype) @ np.square(dense[chunk] - mean[: len(squares)].astype(dense.dtype))
+            squares += self.shares[chunk].astype(dense.dtype) @ np.square(
+                dense[chunk] - mean[: len(squares)].astype(dense.dtype)
+            )
         share = mean[len(squares) :]
         return mean, squares if hot is None else np.append(squares, share * (1 - share))
 

@@ -125,7 +125,9 @@ class Newton:
         self.factored = l2, inverse
         return inverse
 
-    def _sparse_step(self, penalty: Penalty, stale: bool, rows_per_place: int, tolerance: float) -> tuple[Floats, float]:
+    def _sparse_step(
+        self, penalty: Penalty, stale: bool, rows_per_place: int, tolerance: float
+    ) -> tuple[Floats, float]:
         """A proximal step: the lasso of the loss's quadratic model, among the coefficients that are or may be set."""
         point, gradient = self.state.point.ravel(), self.state.gradient.ravel()
         penalised = self.penalised.ravel()
@@ -155,7 +157,9 @@ class Newton:
             strength = penalty.l1 + penalty.l2
             descent = Descent(penalty.l1 / strength, max(tolerance**0.75, 1e-10), max_iter=200)
             squares = float(start @ bent) + 2 * self.state.loss
-            step[self.active[slopes]] = descent.solve(gram, products, squares, np.array([strength]), start)[0][0] - start
+            step[self.active[slopes]] = (
+                descent.solve(gram, products, squares, np.array([strength]), start)[0][0] - start
+            )
         step[self.active[free]] = -follow[:, -1] - follow[:, :-1] @ step[self.active[slopes]]
         step = step.reshape(self.penalised.shape)
         change = penalty.on(self.state.point + step) - penalty.on(self.state.point)
@@ -182,5 +186,9 @@ class Newton:
             return False
         dense, hot = features.dense.shape[1], 0 if features.sparse is None else features.sparse.nnz / len(features)
         a_pass = 100_000 + len(features) * (0.3 * dense + 2 * hot + outputs * (8 + 0.05 * dense + hot))
-        a_row = 0.025 * places**2 + 3 * places if outputs > 1 else 0.025 * dense**2 + 3 * dense + 4 * hot * (hot + dense / 4)
+        a_row = (
+            0.025 * places**2 + 3 * places
+            if outputs > 1
+            else 0.025 * dense**2 + 3 * dense + 4 * hot * (hot + dense / 4)
+        )
         return self.passes * a_pass >= self._hessian_rows(places, rows_per_place) * a_row + 0.03 * places**3

@@ -80,7 +80,12 @@ class _LeastSquares(Penalised[Q]):
             return _ridge_grid(problem) / problem.weight
         # Above this penalty every coefficient is zero.
         highest = np.abs(problem.products).max(initial=0) / (problem.weight * params.l1_ratio) or 1.0
-        return highest * np.logspace(0, -4 if problem.rows is None else -2.5, PATH_LENGTH)
+        lowest = highest * (1e-4 if problem.rows is None else 3e-3)
+        # The L2 part is in the features' units and not the target's, so a large target must not keep it high.
+        faint = 1e3 * _ridge_grid(problem)[-1] / problem.weight
+        return np.geomspace(
+            highest, lowest if params.l1_ratio == 1 or problem.rows else min(lowest, faint), PATH_LENGTH
+        )
 
     def fit(self, sample: Sample, settings: Sequence[Q]) -> Fits:
         problem, params = Centred.of(sample), settings[0]

@@ -1,0 +1,65 @@
+"""What the routes work with."""
+
+import threading
+from pathlib import Path
+from typing import Annotated
+
+from cachetools import LRUCache, cached
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+
+from app.waiting import Watcher
+from db import blobs, datasets, runs
+from db.store import Store
+from db.tables import UNFINISHED, Run
+from whyfit import model_file
+from whyfit.data.storage import columns_from_json
+from whyfit.model import Model
+from whyfit.spec.profile import Profile
+from workers.queue import Queue
+
+MOST_MODEL_BYTES = 2**29
+MOST_PROFILED_COLUMNS = 300_000
+
+
+class Context:
+    def __init__(self, store: Store, queue: Queue) -> None:
+        self.database, self.blobs, self.queue = store.database, store.blobs, queue
+        self._watcher = Watcher(store.database)
+        # Neither a dataset nor a stored model ever changes, so these need no invalidation.
+        self._model = cached(LRUCache(MOST_MODEL_BYTES, lambda model: model.size), lock=threading.Lock())(
+            model_file.load
+        )
+        profiles: LRUCache[object, Profile] = LRUCache(MOST_PROFILED_COLUMNS, lambda profile: len(profile.columns))
+        self.profile = cached(profiles, lock=threading.Lock())(self._profile)
+
+    def run(self, run_id: str) -> Run:
+        with self.database.read() as session:
+            return runs.get(session, run_id)
+
+    async def ended(self, run: Run, seconds: float) -> Run:
+        """The run once it has ended, or as it is after so long."""
+        if not seconds or run.status not in UNFINISHED:
+            return run
+        await self._watcher.wait(run.id, seconds)
+        return await run_in_threadpool(self.run, run.id)
+
+    def results(self, run_id: str) -> Path:
+        """The folder of a run that has succeeded."""
+        with self.database.read() as session:
+            return self.blobs.attempt(run_id, runs.succeeded(session, run_id).attempt)
+
+    def model(self, run_id: str) -> Model:
+        return self._model(self.results(run_id) / blobs.MODEL)
+
+    def _profile(self, dataset_id: str) -> Profile:
+        with self.database.read() as session:
+            dataset = datasets.get(session, dataset_id)
+            return Profile(columns_from_json(dataset.columns), dataset.rows, absent_is_zero=dataset.format == "libsvm")
+
+
+async def _context(request: Request) -> Context:
+    return request.app.state.context
+
+
+Service = Annotated[Context, Depends(_context)]

@@ -1,0 +1,73 @@
+"""Errors as RFC 9457 problems."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from db.errors import ConflictError, NotFoundError
+from whyfit.errors import Fault, SpecError, TooLargeError, WhyfitError
+from whyfit.record import Record
+
+MEDIA_TYPE = "application/problem+json"
+
+log = logging.getLogger(__name__)
+
+
+class Problem(Record):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str
+    errors: list[Fault] | None = None
+
+
+class BadBodyError(WhyfitError):
+    code = "invalid_body"
+
+
+STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413, BadBodyError: 422}
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, errors: Sequence[Fault] = ()
+) -> Response:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, code=code, errors=[*errors] or None)
+    return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(WhyfitError)
+    async def refused(request: Request, error: WhyfitError) -> Response:
+        headers = {"Retry-After": "1"} if error.code == "run_unfinished" else None
+        faults = error.faults if isinstance(error, SpecError) else ()
+        return problem(STATUSES.get(type(error), 422), error.code, str(error), headers, faults)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
+        details = (f'The parameter "{each["loc"][-1]}": {each["msg"]}.' for each in error.errors())
+        return problem(422, "invalid_parameter", f"{' '.join(details)} See /docs.")
+
+    @app.exception_handler(HTTPException)
+    async def no_such_call(request: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        return problem(error.status_code, code, f"{error.detail.rstrip('.')}. See /docs for the calls.", error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def gone(request: Request, error: ClientDisconnect) -> Response:
+        return problem(400, "disconnected", "The connection closed before the body had come.")
+
+    @app.exception_handler(OperationalError)
+    async def no_database(request: Request, error: OperationalError) -> Response:
+        log.warning("The database failed: %s", error.orig)
+        return problem(503, "database_unavailable", "The database cannot be reached. Try again.", {"Retry-After": "5"})
+
+    @app.exception_handler(Exception)
+    async def bug(request: Request, error: Exception) -> Response:
+        return problem(500, "internal_error", "The service failed. Its log says why.")

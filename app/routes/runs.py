@@ -1,0 +1,86 @@
+"""Making, finding and ending runs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi.concurrency import run_in_threadpool
+
+from app.bodies import json_object
+from app.context import Context, Service
+from app.replies import DryRunReply, Page, RunReply, Status
+from app.routes.parameters import PRINTABLE, Cursor, Limit, body_of
+from app.submission import submit
+from app.waiting import Wait
+from db import runs
+from whyfit.diagnosis.records import Verdict
+from whyfit.record import Json
+from whyfit.spec import patch
+
+router = APIRouter(prefix="/runs", tags=["runs"])
+
+Document = Annotated[Json, Depends(json_object)]
+DryRun = Annotated[bool, Query(description="Check and resolve the spec, and answer 200 without training.")]
+Filter = Annotated[str | None, Query(pattern=PRINTABLE)]
+
+SPEC = body_of({"application/json": {"schema": {"$ref": "#/components/schemas/RunSpec"}}})
+PATCH = body_of({"application/merge-patch+json": {"schema": {"type": "object"}}})
+
+
+@router.post("", status_code=202, openapi_extra=SPEC)
+async def create_run(
+    spec: Document, response: Response, service: Service, wait: Wait, dry_run: DryRun = False
+) -> RunReply | DryRunReply:
+    return await _start(service, spec, None, dry_run, wait, response)
+
+
+@router.post("/{run_id}/rerun", status_code=202, openapi_extra=PATCH)
+async def rerun(
+    run_id: str, change: Document, response: Response, service: Service, wait: Wait, dry_run: DryRun = False
+) -> RunReply | DryRunReply:
+    """Trains this run's spec under a JSON merge patch, such as a remedy's."""
+    parent = await run_in_threadpool(service.run, run_id)
+    return await _start(service, patch.apply(parent.spec, change), parent.id, dry_run, wait, response)
+
+
+@router.get("")
+def list_runs(
+    service: Service,
+    status: Status | None = None,
+    verdict: Verdict | None = None,
+    dataset: Filter = None,
+    tag: Filter = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> Page[RunReply]:
+    with service.database.read() as session:
+        found, following = runs.page(session, limit, cursor, tag, status=status, verdict=verdict, dataset_id=dataset)
+    return Page[RunReply](items=[RunReply.of(run) for run in found], next=following)
+
+
+@router.get("/{run_id}")
+async def get_run(run_id: str, service: Service, wait: Wait) -> RunReply:
+    return RunReply.of(await service.ended(await run_in_threadpool(service.run, run_id), wait))
+
+
+@router.post("/{run_id}/cancel")
+def cancel_run(run_id: str, service: Service) -> RunReply:
+    with service.database.write() as session:
+        return RunReply.of(runs.cancel(session, run_id))
+
+
+@router.delete("/{run_id}", status_code=204)
+def delete_run(run_id: str, service: Service) -> None:
+    with service.database.write() as session:
+        runs.delete(session, run_id)
+    service.blobs.remove(service.blobs.run(run_id))
+
+
+async def _start(
+    service: Context, spec: Json, parent: str | None, dry_run: bool, wait: float, response: Response
+) -> RunReply | DryRunReply:
+    run = await run_in_threadpool(submit, service, spec, parent, dry_run)
+    if isinstance(run, dict):
+        response.status_code = 200
+        return DryRunReply(spec=spec, resolved=run)
+    response.headers["Location"] = f"/runs/{run.id}"
+    return RunReply.of(await service.ended(run, wait))

@@ -1,0 +1,54 @@
+"""From a spec to a queued run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from app.context import Context
+from db import datasets, runs
+from db.errors import NotFoundError
+from db.tables import Run
+from whyfit.errors import SpecError
+from whyfit.record import Json
+from whyfit.spec.fields import Spec
+from whyfit.spec.parsing import parse
+from whyfit.spec.plan import Plan
+
+
+class RunSpec(Spec):
+    """What to train, on what, and how to judge it."""
+
+    dataset: str
+
+
+def check(context: Context, document: Json) -> Json:
+    """The spec with its defaults filled in."""
+    spec = parse(RunSpec, document)
+    with _named_by("dataset"):
+        plan = Plan.of(document, context.profile(spec.dataset))
+    if spec.test_dataset is not None:
+        with _named_by("test_dataset"):
+            plan.check_test(context.profile(spec.test_dataset))
+    return plan.resolved()
+
+
+def submit(context: Context, document: Json, parent: str | None, dry_run: bool) -> Run | Json:
+    """The run or, for a dry one, the resolved spec."""
+    resolved = check(context, document)
+    with context.database.write() as session:
+        for field in ("dataset", "test_dataset"):
+            if resolved[field] is not None:
+                with _named_by(field):
+                    datasets.hold(session, resolved[field])
+        if dry_run:
+            return resolved
+        run = runs.create(session, document, resolved, parent)
+    context.queue.enqueue(run.id)
+    return run
+
+
+@contextmanager
+def _named_by(field: str) -> Iterator[None]:
+    try:
+        yield
+    except NotFoundError as error:
+        raise SpecError(str(error), f"/{field}") from None

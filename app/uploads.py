@@ -1,0 +1,48 @@
+"""From an uploaded file to a stored dataset."""
+
+from fastapi.concurrency import run_in_threadpool
+
+from app.bodies import FileBody
+from app.context import Context
+from db import blobs
+from db.tables import Dataset, new_id
+from whyfit.data.options import ReadOptions
+from whyfit.data.preview import preview
+from whyfit.data.read import read_table
+from whyfit.data.storage import columns_to_json, save_table
+
+
+async def store(context: Context, body: FileBody, name: str | None, options: ReadOptions) -> Dataset:
+    """The original is kept, since rows that meet a model are read again with its training types."""
+    dataset_id = new_id()
+    folder = context.blobs.dataset(dataset_id)
+    folder.mkdir(parents=True)
+    try:
+        with (folder / blobs.ORIGINAL).open("wb") as file:
+            async for chunk in body:
+                file.write(chunk)
+        name = name or "".join(filter(str.isprintable, body.name or ""))[:200] or None
+        return await run_in_threadpool(_read, context, dataset_id, name, options)
+    except BaseException:
+        context.blobs.remove(folder)
+        raise
+
+
+def _read(context: Context, dataset_id: str, name: str | None, options: ReadOptions) -> Dataset:
+    folder = context.blobs.dataset(dataset_id)
+    table = read_table(folder / blobs.ORIGINAL, options)
+    save_table(table, folder)
+    context.blobs.flush(folder)
+    dataset = Dataset(
+        id=dataset_id,
+        name=name,
+        rows=table.rows,
+        format=table.format,
+        options=options.model_dump(exclude_none=True),
+        columns=columns_to_json(table.columns),
+        preview=preview(table),
+        notes=list(table.notes),
+    )
+    with context.database.write() as session:
+        session.add(dataset)
+    return dataset

@@ -1,0 +1,120 @@
+"""Whole penalty paths, five folds and the refit: whyfit from submit to result, beside scikit-learn in memory."""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import log_loss, root_mean_squared_error
+
+from benchmarks import peers
+from benchmarks.tables import SHAPES, generate
+from tests.support.service import Service
+
+FAMILIES = ("ridge", "lasso", "elastic_net", "logistic")
+MAIN_TARGETS = {"ridge": 10, "lasso": 4, "elastic_net": 4, "logistic": 3}
+OTHER_TARGET = 2
+MOST_MEMORY = 4
+"""Times the main table's size, above the idle worker's."""
+MOST_EXTRA_LOSS = 0.005
+
+
+def memory(process, field):
+    line = next(line for line in Path(f"/proc/{process.pid}/status").read_text().splitlines() if line.startswith(field))
+    return int(line.split()[1]) * 1024
+
+
+def time_whyfit(service, dataset, family, repeats):
+    """Nothing is cached between runs. The memory is the peak over all of them, from a fresh training process."""
+    service.child("trainer").kill()
+    tiny = service.upload("x,y\n" + "".join(f"{x},{x % 7}.5\n" for x in range(20)))
+    time.sleep(0.1)
+    service.train({"dataset": tiny, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}})
+    processes = [service.child("worker"), service.child("trainer")]
+    idle = sum(memory(process, "VmRSS") for process in processes)
+    for process in processes:
+        Path(f"/proc/{process.pid}/clear_refs").write_text("5")
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        run = service.train(
+            {"dataset": dataset, "target": "y", "model": {"family": family}, "diagnosis": {"depth": "quick"}}
+        )
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), sum(memory(process, "VmHWM") for process in processes) - idle, run
+
+
+def time_peer(family, shape, penalties, data, fresh, repeats):
+    """Each setting runs once, and the fastest runs again until it has as many times as whyfit."""
+    raced = {setting: peers.fit(family, penalties, setting, data, fresh) for setting in peers.settings(family, shape)}
+    fastest = min(raced, key=lambda setting: raced[setting][0])
+    seconds, predictions = raced[fastest]
+    again = [peers.fit(family, penalties, fastest, data, fresh)[0] for _ in range(repeats - 1 if seconds < 10 else 0)]
+    return statistics.median([seconds, *again]), fastest, predictions
+
+
+def compare(service, name, family, dataset, data, fresh, repeats):
+    classifies = family == "logistic"
+    seconds, peak, run = time_whyfit(service, dataset, family, repeats)
+    candidates = service.get(f"/runs/{run['id']}/metrics")["candidates"]
+    penalties = [value for candidate in candidates for value in candidate["params"].values()]
+    reply = service.json("POST", f"/runs/{run['id']}/predict", content=fresh.csv(None))
+    ours = np.array(reply["probabilities"])[:, 1] if classifies else reply["predictions"]
+    peer_seconds, setting, theirs = time_peer(family, SHAPES[name], penalties, data, fresh, repeats)
+
+    score, truth = (log_loss, fresh.label) if classifies else (root_mean_squared_error, fresh.value)
+    loss, peer_loss = score(truth, ours), score(truth, theirs)
+    target, tables = (
+        MAIN_TARGETS[family] if name == "main" else OTHER_TARGET,
+        peak / (data.numbers.nbytes + data.codes.nbytes),
+    )
+    met = (
+        peer_seconds / seconds >= target
+        and loss <= peer_loss * (1 + MOST_EXTRA_LOSS)
+        and (name != "main" or tables < MOST_MEMORY)
+    )
+    cells = [
+        name,
+        f"{family} ({len(penalties)})",
+        f"{seconds:.3f}",
+        f"{peer_seconds:.2f}",
+        f"{peer_seconds / seconds:.1f}×",
+    ]
+    cells += [
+        f"{target}× {'met' if met else 'MISSED'}",
+        f"{loss:.4f} / {peer_loss:.4f}",
+        f"{peak / 1e6:.0f} MB, {tables:.1f}×",
+        str(setting),
+    ]
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return met
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+
+    print(
+        "| Table | Family (penalties) | whyfit, s | scikit-learn, s | Ratio | Target | Loss on fresh rows | Peak memory | Fastest peer setting |"
+    )
+    print("|---" * 9 + "|")
+    met = []
+    with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
+        for name in arguments.shapes:
+            data, fresh = generate(SHAPES[name], arguments.seed)
+            datasets = {target: service.upload(data.csv(target)) for target in ("value", "label")}
+            for family in arguments.families:
+                dataset = datasets["label" if family == "logistic" else "value"]
+                met.append(compare(service, name, family, dataset, data, fresh, arguments.repeats))
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

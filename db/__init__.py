@@ -1,0 +1,1 @@
+"""What the service keeps: settings, tables and their queries, and blobs."""

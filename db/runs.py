@@ -1,0 +1,66 @@
+"""Queries on runs, as callers see them. What workers do to them is in `leases`."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, select, update
+from sqlalchemy.orm import Session
+
+from db import listing
+from db.errors import ConflictError
+from db.tables import UNFINISHED, FoldMetric, Run, Tag, new_id, now
+
+_STILL_GOING = select(Run.id).where(Run.id.in_(bindparam("ids", expanding=True)), Run.finished_at.is_(None))
+
+
+def create(session: Session, spec: dict[str, Any], resolved: dict[str, Any], parent: str | None) -> Run:
+    datasets = {"dataset_id": resolved["dataset"], "test_dataset_id": resolved["test_dataset"]}
+    run = Run(id=new_id(), spec=spec, resolved=resolved, parent=parent, **datasets)
+    session.add(run)
+    session.flush()
+    session.add_all(Tag(run_number=run.number, tag=tag) for tag in set(resolved["tags"]))
+    return run
+
+
+def get(session: Session, run_id: str) -> Run:
+    return listing.find(session, Run, select(Run), run_id)
+
+
+def succeeded(session: Session, run_id: str) -> Run:
+    run = get(session, run_id)
+    if run.status in UNFINISHED:
+        raise ConflictError("run_unfinished", f'The run is {run.status}. Try again, or send "Prefer: wait=60".')
+    if run.status == "cancelled":
+        raise ConflictError("run_cancelled", "The run was cancelled, so it has no result. Rerun it.")
+    if run.error:
+        raise ConflictError("run_failed", f"The run failed ({run.error['code']}): {run.error['message']}")
+    return run
+
+
+def unfinished(session: Session, among: Collection[str]) -> set[str]:
+    return set(session.connection().scalars(_STILL_GOING, {"ids": list(among)}))
+
+
+def page(
+    session: Session, limit: int, cursor: int | None, tag: str | None = None, **equal: str | None
+) -> tuple[Sequence[Run], str | None]:
+    query = select(Run).filter_by(**{name: value for name, value in equal.items() if value is not None})
+    return listing.page(session, Run, query if tag is None else query.join(Tag).where(Tag.tag == tag), limit, cursor)
+
+
+def metrics(session: Session, run: Run) -> dict[str, Any]:
+    query = select(FoldMetric.__table__).where(FoldMetric.run_number == run.number).order_by("repeat", "fold")
+    return {**(run.metrics or {}), "folds": [dict(fold) for fold in session.execute(query).mappings()]}
+
+
+def cancel(session: Session, run_id: str) -> Run:
+    """A finished run stays as it is. A worker finds out at its next heartbeat."""
+    run = get(session, run_id)
+    unfinished = update(Run).where(Run.id == run_id, Run.status.in_(UNFINISHED))
+    session.execute(unfinished.values(status="cancelled", stage="cancelled", finished_at=now()))
+    session.refresh(run)
+    return run
+
+
+def delete(session: Session, run_id: str) -> None:
+    session.delete(listing.find(session, Run, select(Run).with_for_update(), run_id))

@@ -1,0 +1,117 @@
+"""The tables. Alembic owns the schema: a change here needs a migration."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, DateTime, Dialect, Double, ForeignKey, Index, MetaData, String, TypeDecorator
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+UNFINISHED = ("queued", "running")
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Always in UTC. SQLite keeps no zone, and PostgreSQL answers in the session's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+        datetime: Moment,
+        float: Double,
+    }
+
+
+class Listed(Base):
+    __abstract__ = True
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    """The order of creation, and a list's cursor."""
+    id: Mapped[str] = mapped_column(String(24), unique=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Dataset(Listed):
+    __tablename__ = "datasets"
+
+    name: Mapped[str | None]
+    rows: Mapped[int]
+    format: Mapped[str]
+    options: Mapped[dict[str, Any]]
+    columns: Mapped[list[Any]] = mapped_column(deferred=True, deferred_group="profile")
+    preview: Mapped[list[Any]] = mapped_column(deferred=True, deferred_group="profile")
+    notes: Mapped[list[Any]]
+
+
+class Run(Listed):
+    __tablename__ = "runs"
+    __table_args__ = tuple(Index(None, column, "number") for column in ("status", "dataset_id", "verdict"))
+
+    # No foreign keys: a finished run outlives its datasets and its parent.
+    dataset_id: Mapped[str] = mapped_column(String(24))
+    test_dataset_id: Mapped[str | None] = mapped_column(String(24))
+    parent: Mapped[str | None] = mapped_column(String(24))
+    spec: Mapped[dict[str, Any]]
+    resolved: Mapped[dict[str, Any]]
+
+    status: Mapped[str] = mapped_column(default="queued")
+    stage: Mapped[str] = mapped_column(default="queued")
+    fraction: Mapped[float] = mapped_column(default=0.0)
+    attempt: Mapped[int] = mapped_column(default=0)
+    """Counts claims. A worker's writes hold only while this is the one that it was given, and it keys the blobs."""
+    lost_leases: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[datetime | None]
+    enqueued_at: Mapped[datetime] = mapped_column(default=now)
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+    verdict: Mapped[str | None]
+    scores: Mapped[dict[str, Any] | None]
+    error: Mapped[dict[str, Any] | None]
+    warnings: Mapped[list[Any]] = mapped_column(default=list)
+    timings: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    metrics: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    """All but the folds', which have a table."""
+    diagnosis: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+
+class Tag(Base):
+    __tablename__ = "run_tags"
+
+    run_number: Mapped[int] = mapped_column(ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True)
+    tag: Mapped[str] = mapped_column(primary_key=True, index=True)
+
+
+class FoldMetric(Base):
+    __tablename__ = "fold_metrics"
+
+    run_number: Mapped[int] = mapped_column(ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True)
+    repeat: Mapped[int] = mapped_column(primary_key=True)
+    fold: Mapped[int] = mapped_column(primary_key=True)
+    train_rows: Mapped[int]
+    validation_rows: Mapped[int]
+    train: Mapped[float | None]
+    validation: Mapped[float | None]

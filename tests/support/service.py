@@ -1,0 +1,108 @@
+"""A real whyfit process, and a client for it."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
+WHYFIT = str(Path(sys.executable).with_name("whyfit"))
+
+
+def clean_environment(**extra):
+    return {name: value for name, value in os.environ.items() if not name.startswith("WHYFIT_")} | extra
+
+
+def eventually(check, seconds=30):
+    """The first true answer."""
+    deadline = time.monotonic() + seconds
+    while not (answer := check()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(0.02)
+    return answer
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Service:
+    def __init__(self, folder, command=(WHYFIT, "serve", "--port", "0"), **environment):
+        self.process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=clean_environment(**environment),
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell ignores it in background jobs
+        )
+        lines = (re.search(r"listening on (http://[^,]+)", line) for line in self.process.stdout)
+        found = next(filter(None, lines), None)
+        assert found, "the service did not start"
+        self.url = found[1]
+        self.http = httpx.Client(base_url=self.url, timeout=150, trust_env=False)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        processes = self.processes()
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(10)
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.stdout.close()
+
+    def processes(self):
+        with suppress(psutil.NoSuchProcess):
+            main = psutil.Process(self.process.pid)
+            return [main, *main.children(recursive=True)]
+        return []
+
+    def child(self, command):
+        """The `worker` or the `trainer` process."""
+
+        def find():
+            with suppress(psutil.Error):
+                return next((each for each in self.processes() if command in each.cmdline()), None)
+
+        return eventually(find)
+
+    def json(self, method, path, expect=200, **request):
+        reply = self.http.request(method, path, **request)
+        assert reply.status_code == expect, reply.text
+        return reply.json()
+
+    def get(self, path, **request):
+        return self.json("GET", path, **request)
+
+    def upload(self, content, **query):
+        return self.json("POST", "/datasets", 201, content=content, params=query)["id"]
+
+    def submit(self, spec, path="/runs", wait=0):
+        return self.json("POST", path, 202, json=spec, headers={"Prefer": f"wait={wait}"})
+
+    def train(self, spec, path="/runs"):
+        run = self.submit(spec, path, wait=120)
+        assert run["status"] == "succeeded", run
+        return run
+
+    def finish(self, run):
+        return self.get(f"/runs/{run['id']}", headers={"Prefer": "wait=120"})
+
+    def predict(self, run, rows):
+        return self.json("POST", f"/runs/{run['id']}/predict", json={"rows": rows})

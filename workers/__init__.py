@@ -1,0 +1,1 @@
+"""Celery workers. The API imports `queue` alone."""

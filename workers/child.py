@@ -1,0 +1,87 @@
+"""The process that trains. It reads a job a line, and answers with lines of events. It never sees the database."""
+
+import logging
+import os
+import queue
+import sys
+import threading
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pydantic_core import from_json, to_json
+
+from db import blobs
+from whyfit import model_file
+from whyfit.data.options import ReadOptions
+from whyfit.data.rows import table_from_rows
+from whyfit.data.storage import columns_from_json, load_table
+from whyfit.errors import WhyfitError
+from whyfit.families.registry import warm_up
+from whyfit.training import Listener, Result, Source, train
+
+log = logging.getLogger(__name__)
+
+
+class _Reporter(Listener):
+    def __init__(self, events: BinaryIO, folder: Path) -> None:
+        self.events, self.folder, self.saved = events, folder, False
+
+    def send(self, event: str, **details: object) -> None:
+        self.events.write(to_json({"event": event, **details}) + b"\n")
+        self.events.flush()
+
+    def progress(self, stage: str, fraction: float) -> None:
+        self.send("progress", stage=stage, fraction=round(fraction, 3))
+
+    def usable(self, result: Result, event: str = "usable") -> None:
+        if not self.saved:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            model_file.save(result.model, self.folder / blobs.MODEL)
+            result.held_out.save(self.folder / blobs.HELD_OUT)
+            self.saved = True
+        self.send(event, report=result.report)
+
+
+def main() -> None:
+    events = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a solver prints must not pass for an event
+    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=[jobs], daemon=True).start()
+    _rehearse()
+    while True:
+        job = from_json(jobs.get())
+        _run(job, _Reporter(events, Path(job["folder"])))
+
+
+def _listen(jobs: "queue.SimpleQueue[bytes]") -> None:
+    for line in sys.stdin.buffer:
+        jobs.put(line)
+    os._exit(0)  # the parent is gone, and a solver may be deep in C
+
+
+def _rehearse() -> None:
+    """Loads what a first run would otherwise wait for."""
+    warm_up()
+    table = table_from_rows([{"x": x, "y": x % 7 + 0.5} for x in range(20)])
+    train(table, {"target": "y", "model": {"family": "lasso"}, "diagnosis": {"depth": "quick"}})
+
+
+def _run(job: dict[str, Any], reporter: _Reporter) -> None:
+    try:
+        reporter.progress("preparing", 0)
+        table = load_table(Path(job["table"]), columns_from_json(job["columns"]))
+        test = job["test"] and Source(Path(job["test"]["path"]), ReadOptions(**job["test"]["options"]))
+        reporter.usable(train(table, job["spec"], test, reporter), "done")
+    except WhyfitError as error:
+        reporter.send("failed", code=error.code, message=str(error))
+    except MemoryError:
+        reporter.send(
+            "failed", code="out_of_memory", message="The worker ran out of memory. Use fewer rows or features."
+        )
+    except OSError as error:
+        log.exception("A run's files could not be read or written")
+        message = f"The worker could not read or write the run's files ({error.strerror}). Check its data folder."
+        reporter.send("failed", code="storage_failed", message=message)
+    except Exception as error:
+        log.exception("A run failed")
+        reporter.send("failed", code="training_failed", message=f"Training failed with {type(error).__name__}: {error}")

@@ -1,0 +1,71 @@
+"""The worker's handle on its warm child process. Only SIGKILL stops a solver that is deep in C."""
+
+import os
+import selectors
+import signal
+import subprocess
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from workers.process import spawn
+
+CHILD_DEFAULTS = {
+    # On a busy machine, threads that spin while they wait make a small fit a hundred times slower.
+    "OMP_WAIT_POLICY": "passive",
+    "OPENBLAS_THREAD_TIMEOUT": "16",
+}
+
+
+class Trainer:
+    def __init__(self) -> None:
+        self._start()
+
+    def begin(self, job: dict[str, Any]) -> None:
+        if self._process.poll() is not None:  # it died while idle, which is no fault of this job
+            self.restart()
+        assert self._process.stdin
+        line = memoryview(to_json(job) + b"\n")
+        with suppress(BrokenPipeError):  # `next_event` reports the death
+            while line:
+                line = line[self._process.stdin.write(line) :]
+
+    def next_event(self, timeout: float) -> dict[str, Any] | None:
+        """None if nothing comes in time."""
+        assert self._process.stdout
+        while (end := self._unread.find(b"\n")) < 0:
+            if not self._selector.select(max(timeout, 0)):
+                return None
+            if not (data := self._process.stdout.read(1 << 20)):
+                return self._death()
+            self._unread += data
+        line, self._unread = self._unread[:end], self._unread[end + 1 :]
+        return from_json(line)
+
+    def restart(self) -> None:
+        self.stop()
+        self._start()
+
+    def stop(self) -> None:
+        self._selector.close()
+        with self._process:
+            self._process.kill()
+
+    def _start(self) -> None:
+        self._process = spawn("trainer", CHILD_DEFAULTS | dict(os.environ), stdout=subprocess.PIPE)
+        assert self._process.stdout
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._process.stdout, selectors.EVENT_READ)
+        self._unread = bytearray()
+
+    def _death(self) -> dict[str, Any]:
+        status = self._process.wait()
+        self.restart()
+        how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+        advice = (
+            "It most likely ran out of memory: use fewer rows or features."
+            if status == -signal.SIGKILL
+            else "See the worker's log."
+        )
+        return {"event": "failed", "code": "trainer_died", "message": f"The training process {how}. {advice}"}
