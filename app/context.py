@@ -13,7 +13,7 @@ from db import blobs, datasets, runs
 from db.store import Store
 from db.tables import UNFINISHED, Run
 from whyfit import model_file
-from whyfit.data.storage import columns_from_json
+from whyfit.data.storage import load_columns
 from whyfit.model import Model
 from whyfit.spec.profile import Profile
 from workers.queue import Queue
@@ -54,8 +54,9 @@ class Context:
 
     def _profile(self, dataset_id: str) -> Profile:
         with self.database.read() as session:
-            dataset = datasets.get(session, dataset_id)
-            return Profile(columns_from_json(dataset.columns), dataset.rows, absent_is_zero=dataset.format == "libsvm")
+            dataset = datasets.hold(session, dataset_id)
+            columns = load_columns(self.blobs.dataset(dataset_id))
+        return Profile(columns, dataset.rows, absent_is_zero=dataset.format == "libsvm")
 
 
 async def _context(request: Request) -> Context:

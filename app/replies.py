@@ -4,8 +4,6 @@ from datetime import datetime
 from typing import Generic, Literal, TypeAlias, TypeVar
 
 from db.tables import Dataset, Run
-from whyfit.data.preview import describe
-from whyfit.data.storage import columns_from_json
 from whyfit.diagnosis.records import Diagnosis, Verdict
 from whyfit.figures import Scores
 from whyfit.record import Json, Record
@@ -32,8 +30,7 @@ class DatasetReply(Record):
 
     @classmethod
     def of(cls, dataset: Dataset) -> "DatasetReply":
-        stored = {name: getattr(dataset, name) for name in cls.model_fields}
-        return cls(**stored | {"columns": [describe(column) for column in columns_from_json(dataset.columns)]})
+        return cls.model_validate(dataset, from_attributes=True)
 
 
 class Progress(Record):

@@ -7,9 +7,9 @@ from app.context import Context
 from db import blobs
 from db.tables import Dataset, new_id
 from whyfit.data.options import ReadOptions
-from whyfit.data.preview import preview
+from whyfit.data.preview import describe, preview
 from whyfit.data.read import read_table
-from whyfit.data.storage import columns_to_json, save_table
+from whyfit.data.storage import save_table
 
 
 async def store(context: Context, body: FileBody, name: str | None, options: ReadOptions) -> Dataset:
@@ -39,7 +39,7 @@ def _read(context: Context, dataset_id: str, name: str | None, options: ReadOpti
         rows=table.rows,
         format=table.format,
         options=options.model_dump(exclude_none=True),
-        columns=columns_to_json(table.columns),
+        columns=[describe(column) for column in table.columns],
         preview=preview(table),
         notes=list(table.notes),
     )

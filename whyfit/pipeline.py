@@ -9,7 +9,7 @@ from whyfit.arrays import Ints
 from whyfit.families.protocol import Predictor
 from whyfit.preprocess import target
 from whyfit.preprocess.encoder import Encoder
-from whyfit.preprocess.inputs import Inputs, chunks
+from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.options import Preprocess
 from whyfit.task import Forecast
 
@@ -26,14 +26,7 @@ class Pipeline(Generic[P]):
     classes: int
 
     def forecast(self, inputs: Inputs, rows: Ints) -> Forecast:
-        width = max(self.encoder.numeric_width, inputs.numbers.shape[1])
-        pieces = [
-            self.predictor.predict(self.encoder.encode(inputs, rows[chunk]))
-            for chunk in chunks(len(rows), width, at_least=2048)
-        ]
-        labels = [piece.labels for piece in pieces if piece.labels is not None]
-        values = np.concatenate([piece.values for piece in pieces])
-        return self.answer(Forecast(values, np.concatenate(labels) if labels else None))
+        return self.answer(self.predictor.forecast(self.encoder, inputs, rows))
 
     def answer(self, forecast: Forecast) -> Forecast:
         """From the predictor's own output."""

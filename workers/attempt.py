@@ -35,7 +35,6 @@ class Attempt:
             job = {
                 "spec": run.spec,
                 "table": store.blobs.dataset(run.dataset_id),
-                "columns": datasets.get(session, run.dataset_id).columns,
                 "test": test and {"path": store.blobs.dataset(test.id) / blobs.ORIGINAL, "options": test.options},
                 "folder": attempt.folder,
             }

@@ -1,5 +1,6 @@
 """The process that trains. It reads a job a line, and answers with lines of events. It never sees the database."""
 
+import gc
 import logging
 import os
 import queue
@@ -14,7 +15,7 @@ from db import blobs
 from whyfit import model_file
 from whyfit.data.options import ReadOptions
 from whyfit.data.rows import table_from_rows
-from whyfit.data.storage import columns_from_json, load_table
+from whyfit.data.storage import load_table
 from whyfit.errors import WhyfitError
 from whyfit.families.registry import warm_up
 from whyfit.training import Listener, Result, Source, train
@@ -48,9 +49,11 @@ def main() -> None:
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[jobs], daemon=True).start()
     _rehearse()
+    gc.freeze()
     while True:
         job = from_json(jobs.get())
         _run(job, _Reporter(events, Path(job["folder"])))
+        gc.collect()  # a cycle would keep the table mapped until some later run
 
 
 def _listen(jobs: "queue.SimpleQueue[bytes]") -> None:
@@ -69,7 +72,7 @@ def _rehearse() -> None:
 def _run(job: dict[str, Any], reporter: _Reporter) -> None:
     try:
         reporter.progress("preparing", 0)
-        table = load_table(Path(job["table"]), columns_from_json(job["columns"]))
+        table = load_table(Path(job["table"]))
         test = job["test"] and Source(Path(job["test"]["path"]), ReadOptions(**job["test"]["options"]))
         reporter.usable(train(table, job["spec"], test, reporter), "done")
     except WhyfitError as error:

@@ -15,6 +15,9 @@ CHILD_DEFAULTS = {
     # On a busy machine, threads that spin while they wait make a small fit a hundred times slower.
     "OMP_WAIT_POLICY": "passive",
     "OPENBLAS_THREAD_TIMEOUT": "16",
+    # Chunks of rows come and go by the thousand. Handed back to the system each time, they cost more than their sums.
+    "MALLOC_MMAP_THRESHOLD_": str(2**24),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
 
 

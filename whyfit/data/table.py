@@ -20,7 +20,7 @@ class ColumnType(StrEnum):
     @property
     def is_numeric(self) -> bool:
         """Whether values are held as floats: booleans as 0 and 1, datetimes as days since 1970."""
-        return self not in (ColumnType.CATEGORY, ColumnType.TEXT)
+        return self not in ("category", "text")
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,8 +90,8 @@ def baseline(study: Study) -> Trial:
     for fold in study.folds:
         answers = labelled.answers(fold.train.index)
         constant = Constant.of(answers.truth, answers.weights, labelled.goal.classes)
-        forecasts.append(constant.forecast(len(fold.held_out)))
-        train.append(Tallies.of(study, answers, [constant.forecast(len(fold.train))]))
+        forecasts.append(constant.repeated(len(fold.held_out)))
+        train.append(Tallies.of(study, answers, [constant.repeated(len(fold.train))]))
         held_out.append(Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), forecasts[-1:]))
     candidate = Candidate({}, Recipe())
     return Trial(

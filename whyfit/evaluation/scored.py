@@ -23,6 +23,8 @@ class Answers:
 
     @lazy
     def weight(self) -> Floats:
+        if self.blocks is None and self.weights is None:
+            return np.array([float(len(self.truth))])
         return self.total(np.ones(len(self.truth)))
 
     @lazy

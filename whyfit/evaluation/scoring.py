@@ -57,6 +57,6 @@ def _figures(study: Study, metric: Metric, train: Sequence[Floats], held_out: Se
     parts = np.concatenate(held_out, axis=1)
     train_by_fold = metric.score(np.concatenate(train, axis=1), goal)
     by_fold = metric.score(np.stack([fold.sum(axis=1) for fold in held_out], axis=1), goal)
-    means = np.ma.masked_invalid(train_by_fold).mean(axis=1).filled(np.nan).tolist()
+    means = np.nanmean(train_by_fold, axis=1).tolist()
     pooled = metric.score(parts.sum(axis=1), goal).tolist()
     return list(map(Figures, means, pooled, train_by_fold, by_fold, metric.score(parts, goal)))

@@ -40,7 +40,7 @@ def split(validation: Validation, rows: Ints, classes: Ints | None, units: Ints 
             place = (
                 _dealt(validation, len(rows), classes, random) if units is None else _packed(validation, units, random)
             )
-            cells = tuple(Cell(rows[place == number]) for number in range(validation.folds))
+            cells = tuple(Cell(rows.take(np.flatnonzero(place == number))) for number in range(validation.folds))
             pairs = [(Rows(cells[:at] + cells[at + 1 :]), Rows((cell,))) for at, cell in enumerate(cells)]
         for number, (train, held_out) in enumerate(pairs):
             parts = tuple(Rows((cell,)) for cell in held_out.cells) if len(pairs) == 1 else (held_out,)
@@ -56,7 +56,7 @@ def _shuffled(count: int, classes: Ints | None, random: np.random.Generator) -> 
 
 def _dealt(validation: KFold | ByGroup, count: int, classes: Ints | None, random: np.random.Generator) -> Ints:
     place = np.empty(count, np.uint8)
-    place[_shuffled(count, classes, random)] = np.resize(np.arange(validation.folds, dtype=np.uint8), count)
+    place[_shuffled(count, classes, random)] = np.arange(count, dtype=np.int32) % validation.folds
     return place
 
 

@@ -90,10 +90,9 @@ def _margins(study: Study, differences: Floats) -> Floats:
 
     Folds share training rows, so their differences vary less than the truth does. Nadeau and Bengio's term allows
     for that."""
-    known = np.ma.masked_invalid(differences)
-    parts, fold = known.count(axis=1), study.folds[0]
+    parts, fold = np.isfinite(differences).sum(axis=1), study.folds[0]
     overlap = len(fold.held_out) / len(study.folds[-1].train) if len(study.folds) > 1 else 0
-    variance = known.var(axis=1, ddof=1).filled(np.nan) * (1 / np.maximum(parts, 1) + overlap)
+    variance = np.nanvar(differences, axis=1, ddof=1) * (1 / np.maximum(parts, 1) + overlap)
     return stdtrit(parts - 1, (1 + LEVEL) / 2) * np.sqrt(variance)
 
 

@@ -23,11 +23,11 @@ class Constant(Fitted):
         counts = np.bincount(target, weights, classes)
         return cls(counts[None] / counts.sum())
 
-    def forecast(self, rows: int) -> Forecast:
+    def repeated(self, rows: int) -> Forecast:
         return Forecast(np.repeat(self.value, rows, axis=0))
 
     def predict(self, features: Features) -> Forecast:
-        return self.forecast(len(features))
+        return self.repeated(len(features))
 
     def equation(self) -> Equation | None:
         return Equation(np.empty((1, 0)), self.value) if self.value.ndim == 1 else None

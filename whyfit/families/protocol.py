@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import ClassVar, Generic, TypeVar
 
-from whyfit.arrays import Arrays, Floats
+import numpy as np
+
+from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.explain import Equation
 from whyfit.preprocess.features import Features
+from whyfit.preprocess.inputs import Inputs, chunks
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
 from whyfit.record import Choice, Json
@@ -25,6 +29,13 @@ P = TypeVar("P", bound=Params)
 class Predictor(ABC):
     @abstractmethod
     def predict(self, features: Features) -> Forecast: ...
+
+    def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints) -> Forecast:
+        """As `predict`, without holding all the rows' features at once."""
+        spans = chunks(len(rows), encoder.cells_per_row(inputs), at_least=2048)
+        pieces = [self.predict(encoder.encode(inputs, rows[span])) for span in spans]
+        labels = [piece.labels for piece in pieces if piece.labels is not None]
+        return Forecast(np.concatenate([piece.values for piece in pieces]), np.concatenate(labels) if labels else None)
 
     def equation(self) -> Equation | None:
         return None

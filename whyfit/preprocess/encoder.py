@@ -1,6 +1,7 @@
 """Imputation, scaling, products and one-hot encoding, learned from some rows and applied to any."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,7 +12,7 @@ from whyfit.preprocess.features import Features, one_hot
 from whyfit.preprocess.inputs import Inputs, Layout, chunks
 from whyfit.preprocess.moments import Spread
 from whyfit.preprocess.options import Preprocess
-from whyfit.preprocess.scaling import Scaler, learn_scaler, scaler_type
+from whyfit.preprocess.scaling import Affine, Scaler, learn_scaler, scaler_type
 
 MOST_LEVELS = 1000
 """Of one category. Rarer levels are encoded as unseen ones are: with no feature set."""
@@ -54,25 +55,44 @@ class Encoder:
     def width(self) -> int:
         return self.numeric_width + len(self.slots)
 
+    def cells_per_row(self, inputs: Inputs) -> int:
+        return max(self.numeric_width, inputs.numbers.shape[1])
+
     def encode(self, inputs: Inputs, rows: Ints, dtype: DTypeLike = np.float64) -> Features:
-        places = np.full(inputs.layout.slots + 1, -1, np.int32)
-        places[self.slots] = np.arange(len(self.slots))
-        hot = one_hot(places[inputs.slots.take(rows, axis=0)], len(self.slots), dtype) if len(self.slots) else None
-        return Features(self.numbers(inputs, rows, dtype), hot)
+        return Features(self.numbers(inputs, rows, dtype), self._one_hot(inputs, rows, dtype))
 
     def scores(self, inputs: Inputs, rows: Ints, coefficients: Floats) -> Floats:
-        """As `encode(...).scores(...)`, without holding all the features at once."""
-        pieces = chunks(len(rows), max(self.numeric_width, inputs.numbers.shape[1], 20), at_least=64)
-        return np.hstack([self.encode(inputs, rows[chunk]).scores(coefficients) for chunk in pieces])
+        """As `encode(...).scores(...)`, a chunk at a time. A plain scale goes into the coefficients, not the rows."""
+        split = self.numeric_width
+        plain = self.scaler if isinstance(self.scaler, Affine) and self.degree == 1 else None
+        numeric = coefficients[:, :split] / (plain.scale if plain else 1)
+        out = np.empty((len(coefficients), len(rows)))
+        for chunk in chunks(len(rows), self.cells_per_row(inputs), at_least=64):
+            if plain:
+                block = _filled(inputs, rows[chunk], self.columns, self.fill)
+                block -= plain.shift
+            else:
+                block = self.numbers(inputs, rows[chunk])
+            out[:, chunk] = numeric @ block.T
+        if len(self.slots):
+            out += (self._one_hot(inputs, rows, np.float64) @ coefficients[:, split:].T).T
+        return out
 
     def numbers(self, inputs: Inputs, rows: Ints, dtype: DTypeLike = np.float64) -> Floats:
         out = np.empty((len(rows), self.numeric_width), dtype)
-        for chunk in chunks(len(rows), max(self.numeric_width, inputs.numbers.shape[1])):
+        for chunk in chunks(len(rows), self.cells_per_row(inputs)):
             block = self.scaler.apply(_filled(inputs, rows[chunk], self.columns, self.fill))
             if self.degree > 1:
                 block = polynomial.expand(block, self.degree)
             out[chunk] = block if self.rescaler is None else self.rescaler.apply(block)
         return out
+
+    def _one_hot(self, inputs: Inputs, rows: Ints, dtype: DTypeLike) -> Any:
+        if not len(self.slots):
+            return None
+        places = np.full(inputs.layout.slots + 1, -1, np.int32)
+        places[self.slots] = np.arange(len(self.slots))
+        return one_hot(places[inputs.slots.take(rows, axis=0)], len(self.slots), dtype)
 
     def save(self) -> Arrays:
         arrays = {"columns": self.columns, "fill": self.fill, "slots": self.slots}

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from whyfit.arrays import Floats, Ints
+from whyfit.preprocess.inputs import chunks
 
 MOST_DENSE_CELLS = 50_000_000
 
@@ -51,6 +52,14 @@ class Features:
         weights = weights.astype(self.dense.dtype, copy=False)
         sums = weights @ self.dense
         return sums if self.sparse is None else np.hstack([sums, (self.sparse.T @ weights.T).T])
+
+    def spread(self, shares: Floats) -> tuple[Floats, Floats]:
+        """Each feature's mean and variance, given the rows' weights adding up to one."""
+        mean, split, dtype = self.sums(shares[None])[0].astype(float), self.dense.shape[1], self.dense.dtype
+        variance, centre = mean * (1 - mean), mean[:split].astype(dtype)
+        parts = (shares[rows].astype(dtype) @ (self.dense[rows] - centre) ** 2 for rows in chunks(*self.dense.shape))
+        variance[:split] = sum(parts)
+        return mean, variance
 
     def array(self, dtype: DTypeLike = np.float64) -> Floats:
         most = np.finfo(np.dtype(dtype)).max

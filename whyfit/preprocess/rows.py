@@ -13,6 +13,7 @@ class Cell:
     """Rows that no fold separates, so that what is summed over them once serves every fold."""
 
     index: Ints
+    """In rising order."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,12 @@ class Rows:
     @lazy
     def index(self) -> Ints:
         """Row numbers, in the table's order."""
-        return self.cells[0].index if len(self.cells) == 1 else np.sort(np.concatenate([c.index for c in self.cells]))
+        if len(self.cells) == 1:
+            return self.cells[0].index
+        member = np.zeros(max(cell.index[-1] for cell in self.cells) + 1, bool)
+        for cell in self.cells:
+            member[cell.index] = True
+        return np.flatnonzero(member)
 
     def __len__(self) -> int:
         return sum(len(cell.index) for cell in self.cells)

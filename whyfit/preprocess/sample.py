@@ -19,6 +19,8 @@ from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.scaling import Affine
 
+FEWEST_CELLS_FOR_SINGLE_PRECISION = 1_000_000
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -72,6 +74,26 @@ class Sample:
     def features(self) -> Features:
         """Shared with the scoring of these rows: do not overwrite."""
         return self.encode()
+
+    @lazy
+    def shares(self) -> Floats:
+        """The weights, adding up to one."""
+        return np.full(len(self), 1 / len(self)) if self.weights is None else self.weights / self.weights.sum()
+
+    @property
+    def weight(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def suits_single_precision(self) -> bool:
+        """Passes over a large table are bound by memory, and scaled columns lose nothing that matters in half of it."""
+        large = len(self) * self.encoder.width >= FEWEST_CELLS_FOR_SINGLE_PRECISION
+        return large and self.options.scale != "none" and self.options.polynomial == 1
+
+    @lazy
+    def compact(self) -> Features:
+        """The features for a solver that passes over them many times."""
+        return self.encode(np.float32) if self.suits_single_precision else self.features
 
     def encode(self, dtype: DTypeLike = np.float64) -> Features:
         return self.encoder.encode(self.examples.inputs, self.rows.index, dtype)

@@ -1,11 +1,9 @@
-import json
-
 import numpy as np
 import pytest
 
 from whyfit.data.preview import describe, preview
 from whyfit.data.read import read_table
-from whyfit.data.storage import columns_from_json, columns_to_json, load_table, save_table
+from whyfit.data.storage import load_table, save_table
 
 
 @pytest.mark.parametrize(
@@ -14,8 +12,7 @@ from whyfit.data.storage import columns_from_json, columns_to_json, load_table, 
 def test_a_table_comes_back_as_it_was_saved(tmp_path, data):
     table = read_table(data)
     save_table(table, tmp_path / "[t]*")
-    columns = columns_from_json(json.loads(json.dumps(columns_to_json(table.columns), allow_nan=False)))
-    loaded = load_table(tmp_path / "[t]*", columns)
+    loaded = load_table(tmp_path / "[t]*")
     assert loaded.columns == table.columns
     assert preview(loaded) == preview(table)
     assert loaded.words.schema == table.words.schema

@@ -6,45 +6,63 @@ import numpy as np
 
 from whyfit.arrays import Floats
 from whyfit.lazy import lazy
-from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
 
 
 @dataclass(frozen=True)
 class Centred:
-    """A tall problem is held as its Gram matrix and a wide one as its rows, whichever is the smaller."""
+    """A tall problem is solved from its Gram matrix and a wide one from its rows, whichever is the smaller."""
 
     sample: Sample
-    weight: float
-    mean: Floats
-    """Of the features and then the target, as is `squares`."""
-    squares: Floats
-    rows: tuple[Floats, Floats] | None = None
 
-    @classmethod
-    def of(cls, sample: Sample) -> "Centred":
-        if sample.encoder.width < len(sample):
-            moments = sample.moments
-            return cls(sample, moments.weight, moments.mean, moments.gram.diagonal())
-        weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-        matrix, weight = sample.encode().array(), weights.sum()
-        mean = np.append(weights @ matrix, weights @ sample.target) / weight
-        matrix, target = _centre(matrix, sample.weights, sample.target, mean)
-        squares = np.append(np.einsum("ij,ij->j", matrix, matrix), target @ target)
-        return cls(sample, weight, mean, squares, (matrix, target))
+    @property
+    def is_wide(self) -> bool:
+        return self.sample.encoder.width >= len(self.sample)
+
+    @property
+    def weight(self) -> float:
+        return self.sample.weight if self.is_wide else self.sample.moments.weight
+
+    @lazy
+    def mean(self) -> Floats:
+        """Of the features and then the target."""
+        sample = self.sample
+        if not self.is_wide:
+            return sample.moments.mean
+        return np.append(sample.compact.sums(sample.shares[None])[0], sample.shares @ sample.target)
+
+    @lazy
+    def squares(self) -> Floats:
+        """About that mean."""
+        sample = self.sample
+        if not self.is_wide:
+            return sample.moments.gram.diagonal()
+        target = sample.shares @ (sample.target - self.mean[-1]) ** 2
+        return np.append(sample.compact.spread(sample.shares)[1], target) * self.weight
 
     @lazy
     def gram(self) -> Floats:
         return np.ascontiguousarray(self.sample.moments.gram[:-1, :-1])
 
     @lazy
+    def rows(self) -> tuple[Floats, Floats]:
+        """The features and the target, in full precision."""
+        sample, matrix = self.sample, self.sample.encode().array()
+        return _centre(matrix, sample.weights, sample.target, np.append(sample.shares @ matrix, self.mean[-1]))
+
+    @lazy
     def products(self) -> Floats:
         """Of each feature with the target."""
-        return self.sample.moments.gram[-1, :-1].copy() if self.rows is None else self.rows[1] @ self.rows[0]
+        return self.rows[1] @ self.rows[0] if self.is_wide else self.sample.moments.gram[-1, :-1].copy()
+
+    @lazy
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """Of the Gram matrix or, if wide, of the kernel matrix."""
+        return np.linalg.eigh(self.rows[0] @ self.rows[0].T if self.is_wide else self.gram)
 
     def triangle(self) -> tuple[Floats, Floats]:
         """A short problem with the same solutions and the same conditioning: the R of a QR, taken chunk by chunk."""
-        if self.rows is not None:
+        if self.is_wide:
             return self.rows
         triangle = np.empty((0, len(self.mean)))
         for features, weights, target in self.sample.in_chunks():
@@ -53,9 +71,10 @@ class Centred:
         return triangle[:, :-1], triangle[:, -1]
 
     def lengths(self, directions: Floats) -> Floats:
-        """How far the rows of a tall problem extend along each direction, measured on the rows themselves."""
+        """How far the problem extends along eigenvectors of its Gram or kernel matrix, measured on the rows."""
+        if self.is_wide:
+            return np.linalg.norm(directions @ self.rows[0], axis=1)
         squares, offset = np.zeros(len(directions)), directions @ self.mean[:-1]
-        features: Features
         for features, weights, _ in self.sample.in_chunks():
             along = (features.scores(directions) - offset[:, None]) ** 2
             squares += along.sum(axis=1) if weights is None else along @ weights

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyfit.arrays import Floats
+from whyfit.arrays import Floats, Ints
 from whyfit.families.linear.centred import Centred
 
 
@@ -45,22 +45,28 @@ class Descent:
 def lasso_path(problem: Centred, alphas: Floats, descent: Descent, start: Floats) -> tuple[Floats, Floats]:
     """For falling alphas on scikit-learn's scale, which is that of the mean squared error."""
     alphas = alphas * problem.weight
-    if problem.rows is None:
+    if not problem.is_wide:
         return descent.solve(problem.gram, problem.products, problem.squares[-1], alphas, start)
     working = _WorkingSet(problem, descent, start)
-    path, converged = zip(*map(working.solve, alphas), strict=True)
-    return np.array(path), np.array(converged)
+    path, converged = np.empty((len(alphas), len(start))), np.empty(len(alphas), bool)
+    for at, alpha in enumerate(alphas):
+        if at > 1 and alphas[at - 2] > alphas[at - 1]:
+            # The path is piecewise straight, so carrying on along it lands near the next solution.
+            ahead = min((alphas[at - 1] - alpha) / (alphas[at - 2] - alphas[at - 1]), 1)
+            guess = path[at - 1] + ahead * (path[at - 1] - path[at - 2])
+            working.coefficients = np.where(guess * path[at - 1] > 0, guess, 0)
+        path[at], converged[at] = working.solve(alpha)
+    return path, converged
 
 
 class _WorkingSet:
     """A wide problem has few features in play. Descend on those, then let in any that should be, and repeat."""
 
     def __init__(self, problem: Centred, descent: Descent, start: Floats) -> None:
-        assert problem.rows is not None
         self.problem, self.descent, self.coefficients = problem, descent, start.copy()
         self.matrix, self.target = problem.rows
         self.members = np.flatnonzero(start)
-        self.columns = self.matrix[:, self.members].T
+        self.columns = self.matrix.take(self.members, axis=1).T
         self.gram = self.columns @ self.columns.T
         self.pull = self._pull()
 
@@ -71,7 +77,7 @@ class _WorkingSet:
             outside[self.members] = 0
             wanted = np.flatnonzero(outside > bound)
             if solved and not (len(wanted) and converged):
-                return self.coefficients.copy(), converged
+                return self.coefficients, converged
             most = max(len(self.members) // 2, 50)
             self._admit(wanted[np.argsort(-outside[wanted], kind="stable")[:most]], bound)
             solved = True
@@ -81,14 +87,19 @@ class _WorkingSet:
                 self.coefficients[self.members], converged = path[0], bool(done[0])
                 self.pull = self._pull()
 
-    def _admit(self, newcomers: Floats, bound: float) -> None:
-        kept = np.flatnonzero((self.coefficients[self.members] != 0) | (self.pull[self.members] > 0.8 * bound))
-        if not len(newcomers) and len(kept) == len(self.members):
-            return
-        old, new = self.columns[kept], self.matrix[:, newcomers].T
-        across = new @ old.T
-        self.gram = np.block([[self.gram[kept][:, kept], across.T], [across, new @ new.T]]).copy()
-        self.members, self.columns = np.append(self.members[kept], newcomers), np.vstack([old, new])
+    def _admit(self, newcomers: Ints, bound: float) -> None:
+        kept = np.flatnonzero((self.coefficients[self.members] != 0) | (self.pull[self.members] > 0.9 * bound))
+        if len(kept) < 0.85 * len(self.members):
+            self.members, self.columns = self.members[kept], self.columns[kept]
+            self.gram = self.gram[kept].take(kept, axis=1)
+        if count := len(newcomers):
+            self.members = np.append(self.members, newcomers)
+            self.columns = np.vstack([self.columns, self.matrix.take(newcomers, axis=1).T])
+            gram = np.empty((len(self.members), len(self.members)))
+            gram[:-count, :-count] = self.gram
+            gram[-count:] = self.columns[-count:] @ self.columns.T
+            gram[:-count, -count:] = gram[-count:, :-count].T
+            self.gram = gram
 
     def _pull(self) -> Floats:
         return np.abs((self.target - self.coefficients[self.members] @ self.columns) @ self.matrix)

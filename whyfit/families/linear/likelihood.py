@@ -98,16 +98,7 @@ class Likelihood:
 
     @lazy
     def spread(self) -> tuple[Floats, Floats]:
-        """Each feature's mean and variance."""
-        dense, hot = self.features.dense, self.features.sparse
-        mean = self.features.sums(self.shares[None])[0].astype(float)
-        squares = np.zeros(dense.shape[1])
-        for chunk in chunks(*dense.shape):
-            squares += self.shares[chunk].astype(dense.dtype) @ np.square(
-                dense[chunk] - mean[: len(squares)].astype(dense.dtype)
-            )
-        share = mean[len(squares) :]
-        return mean, squares if hot is None else np.append(squares, share * (1 - share))
+        return self.features.spread(self.shares)
 
     def _telling_rows(self, state: State, most: int) -> tuple[Ints, Floats]:
         """About so many rows, drawn in proportion to their part in the curvature, and weights that undo the draw."""

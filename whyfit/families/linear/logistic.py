@@ -17,7 +17,6 @@ from whyfit.preprocess.sample import Sample
 
 PATH_LENGTH = 20
 STEPS = 1000
-FEWEST_CELLS_FOR_SINGLE_PRECISION = 1_000_000
 
 
 class LogisticParams(Params):
@@ -34,16 +33,15 @@ class Logistic(Penalised[LogisticParams]):
     libraries = ("sklearn.linear_model",)
 
     def grid(self, params: LogisticParams, everything: Sample) -> Floats:
-        return np.logspace(-4, 4, PATH_LENGTH) / (1 if everything.weights is None else everything.weights.mean())
+        return np.logspace(-4, 4, PATH_LENGTH) / (everything.weight / len(everything))
 
     def fit(self, sample: Sample, settings: Sequence[LogisticParams]) -> Fits:
         params = settings[0]
-        weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-        space = _Space(sample, weights / weights.sum(), may_rotate=not params.l1_ratio)
-        likelihood = Likelihood(space.features, sample.target, weights / weights.sum(), len(sample.classes))
+        space = _Space(sample, may_rotate=not params.l1_ratio)
+        likelihood = Likelihood(space.features, sample.target, sample.shares, len(sample.classes))
         newton = Newton(likelihood, params.max_iter or STEPS, sample.budget)
 
-        strengths = 1 / (np.array([setting.C for setting in settings], float) * weights.sum())
+        strengths = 1 / (np.array([setting.C for setting in settings], float) * sample.weight)
         penalties = [Penalty(strength * params.l1_ratio, strength * (1 - params.l1_ratio)) for strength in strengths]
         points, shortfalls = np.empty((len(settings), *likelihood.shape)), {}
         for at in np.argsort(-strengths, kind="stable"):
@@ -59,11 +57,10 @@ class Logistic(Penalised[LogisticParams]):
                 newton.solve(penalties[at], 100 * newton.noise**2 + 1e-16)
                 points[at] = newton.state.point
             (model,) = space.models(points[at : at + 1])
-            model.variances = space.variances if space.variances is not None else likelihood.spread[1]
             model.shortfall = shortfalls[at]
             return model
 
-        return LinearPath(models, polish, training=space.encoded)
+        return LinearPath(models, lambda: space.encoded.spread(sample.shares)[1], polish, training=space.encoded)
 
     def load(self, arrays: Arrays, params: LogisticParams) -> Predictor:
         return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=True)
@@ -75,14 +72,10 @@ class Logistic(Penalised[LogisticParams]):
 class _Space:
     """The coordinates that the solver works in, and the way back from them."""
 
-    def __init__(self, sample: Sample, shares: Floats, may_rotate: bool) -> None:
-        options, width = sample.options, sample.encoder.width
-        # Passes over a large table are bound by memory. Scaled columns lose nothing that matters in half of it.
-        large = len(sample) * width >= FEWEST_CELLS_FOR_SINGLE_PRECISION
-        dtype = np.float32 if large and options.scale != "none" and options.polynomial == 1 else np.float64
-        self.features = self.encoded = sample.encode(dtype)
+    def __init__(self, sample: Sample, may_rotate: bool) -> None:
+        self.features = self.encoded = sample.compact
+        width, dtype, shares = self.features.width, self.features.dense.dtype, sample.shares
         self.centre = np.zeros(width)
-        self.variances: Floats | None = None
         self.rotation: tuple[Floats, Floats] | None = None
 
         if may_rotate and width > 1.5 * len(sample):
@@ -94,8 +87,7 @@ class _Space:
             kept = values > values[-1] * 10 * np.finfo(dtype).eps
             self.features = Features(vectors[:, kept] * np.sqrt(values[kept]))
             self.rotation = (vectors[:, kept] / np.sqrt(values[kept])).T, matrix
-            self.variances = shares.astype(dtype) @ np.square(matrix)
-        elif options.scale == "none":
+        elif sample.options.scale == "none":
             # Far from zero, a column is all but collinear with the intercept.
             dense = self.encoded.dense
             self.centre[: dense.shape[1]] = shares @ dense

@@ -1,14 +1,16 @@
 """A fitted linear model, and a whole path of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whyfit.arrays import Arrays, Floats
+from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.families.protocol import Fits, Fitted
+from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.explain import Equation
 from whyfit.preprocess.features import Features
+from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
 from whyfit.task import Forecast
@@ -26,9 +28,12 @@ class LinearModel(Fitted):
     shortfall: str | None = None
 
     def predict(self, features: Features) -> Forecast:
-        return self.forecast(features.scores(self.coefficients))
+        return self.from_scores(features.scores(self.coefficients))
 
-    def forecast(self, scores: Floats) -> Forecast:
+    def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints) -> Forecast:
+        return self.from_scores(encoder.scores(inputs, rows, self.coefficients))
+
+    def from_scores(self, scores: Floats) -> Forecast:
         scores = scores + self.intercepts[:, None].astype(scores.dtype)
         return Forecast(probabilities(scores).T if self.classifies else scores[0])
 
@@ -58,10 +63,12 @@ def probabilities(scores: Floats) -> Floats:
 @dataclass
 class LinearPath(Fits):
     models: Sequence[LinearModel]
+    variances: Callable[[], Floats]
+    """Of the features, on any scale."""
     polish: Callable[[int], LinearModel] | None = None
     training: Features | None = None
-    """The training rows' features as the solver had them, if it had them at all."""
-    gram_is_exact: bool = False
+    """The training rows' features as the solver had them, unless it worked from their Gram matrix."""
+    training_errors: Floats | None = None
 
     def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
         outputs = len(self.models[0].intercepts)
@@ -73,17 +80,20 @@ class LinearPath(Fits):
                 scores = self.training.scores(coefficients)
             else:
                 scores = sample.encoder.scores(sample.examples.inputs, rows.index, coefficients)
-            yield from map(LinearModel.forecast, models, np.split(scores, len(models)))
+            yield from map(LinearModel.from_scores, models, np.split(scores, len(models)))
 
     def squared_errors(self, sample: Sample, rows: Rows) -> Floats | None:
-        if not (self.gram_is_exact and (sample.shares_gram or rows == sample.rows)):
+        if self.training_errors is not None and rows == sample.rows:
+            return self.training_errors
+        if self.training is not None or not (sample.shares_gram or rows == sample.rows):
             return None
         moments = sample.moments_of(rows)
-        residuals = np.array([np.append(-model.coefficients[0], 1) for model in self.models])
-        bias = residuals @ moments.mean - [model.intercepts[0] for model in self.models]
+        residuals = np.ones((len(self.models), len(moments.mean)))
+        residuals[:, :-1] = -np.concatenate([model.coefficients for model in self.models])
+        bias = residuals @ moments.mean - np.concatenate([model.intercepts for model in self.models])
         errors = ((residuals @ moments.gram) * residuals).sum(axis=1) + moments.weight * bias**2
         # The error is what is left after large terms cancel. If little is left, it is mostly their rounding.
         return errors if (errors > 1e-7 * (residuals**2 @ moments.gram.diagonal())).all() else None
 
     def finish(self, at: int) -> Fitted:
-        return self.models[at] if self.polish is None else self.polish(at)
+        return replace(self.models[at] if self.polish is None else self.polish(at), variances=self.variances())

@@ -13,7 +13,7 @@ import numpy as np
 from whyfit.arrays import Floats, Ints
 from whyfit.budget import Budget
 from whyfit.families.linear.lasso import Descent
-from whyfit.families.linear.likelihood import Likelihood, State
+from whyfit.families.linear.likelihood import Likelihood
 from whyfit.families.protocol import OUT_OF_TIME, out_of_steps
 
 LARGEST_HESSIAN = 3000
@@ -180,7 +180,9 @@ class Newton:
         return min(max(places, 100) * rows_per_place, len(self.likelihood.target))
 
     def _hessian_is_worth_it(self, rows_per_place: int) -> bool:
-        """Once the passes since the last one have cost as much as a new one would. Costs are rough nanoseconds."""
+        """Once the passes since the last one have cost as much as a new one would. Costs are rough nanoseconds.
+
+        The cubic term is for factoring it, which is done again for each penalty that it serves."""
         features, (outputs, _), places = self.likelihood.features, self.penalised.shape, self.penalised.size
         if places > LARGEST_HESSIAN:
             return False
@@ -191,4 +193,4 @@ class Newton:
             if outputs > 1
             else 0.025 * dense**2 + 3 * dense + 4 * hot * (hot + dense / 4)
         )
-        return self.passes * a_pass >= self._hessian_rows(places, rows_per_place) * a_row + 0.03 * places**3
+        return self.passes * a_pass >= self._hessian_rows(places, rows_per_place) * a_row + 0.2 * places**3

@@ -1,6 +1,7 @@
 """The least-squares families: linear, ridge, lasso and elastic net."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats
 from whyfit.families.linear.centred import Centred
+from whyfit.families.linear.lanczos import lanczos_path
 from whyfit.families.linear.lasso import Descent, lasso_path
 from whyfit.families.linear.model import LinearModel, LinearPath
 from whyfit.families.linear.penalised import Penalised
@@ -54,7 +56,7 @@ class Linear(Family[LinearParams]):
     needs_scaling = False
 
     def fit(self, sample: Sample, settings: Sequence[LinearParams]) -> Fits:
-        return _by_decomposition(Centred.of(sample), np.zeros(1))
+        return _by_ridge(Centred(sample), np.zeros(1))
 
     def load(self, arrays: Arrays, params: LinearParams) -> Predictor:
         return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=False)
@@ -75,23 +77,23 @@ class _LeastSquares(Penalised[Q]):
         return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=False)
 
     def grid(self, params: Q, everything: Sample) -> Floats:
-        problem = Centred.of(everything)
+        problem = Centred(everything)
         if not params.l1_ratio:
             return _ridge_grid(problem) / problem.weight
         # Above this penalty every coefficient is zero.
         highest = np.abs(problem.products).max(initial=0) / (problem.weight * params.l1_ratio) or 1.0
-        lowest = highest * (1e-4 if problem.rows is None else 3e-3)
+        lowest = highest * (3e-3 if problem.is_wide else 1e-4)
         # The L2 part is in the features' units and not the target's, so a large target must not keep it high.
         faint = 1e3 * _ridge_grid(problem)[-1] / problem.weight
         return np.geomspace(
-            highest, lowest if params.l1_ratio == 1 or problem.rows else min(lowest, faint), PATH_LENGTH
+            highest, lowest if params.l1_ratio == 1 or problem.is_wide else min(lowest, faint), PATH_LENGTH
         )
 
     def fit(self, sample: Sample, settings: Sequence[Q]) -> Fits:
-        problem, params = Centred.of(sample), settings[0]
+        problem, params = Centred(sample), settings[0]
         alphas = np.array([setting.alpha for setting in settings], float)
         if not params.l1_ratio:
-            return _by_decomposition(problem, alphas * problem.weight)
+            return _by_ridge(problem, alphas * problem.weight)
         return _by_descent(problem, alphas, params)
 
 
@@ -101,10 +103,10 @@ class Ridge(_LeastSquares[RidgeParams]):
     params = RidgeParams
 
     def grid(self, params: RidgeParams, everything: Sample) -> Floats:
-        return _ridge_grid(Centred.of(everything))
+        return _ridge_grid(Centred(everything))
 
     def fit(self, sample: Sample, settings: Sequence[RidgeParams]) -> Fits:
-        return _by_decomposition(Centred.of(sample), np.array([setting.alpha for setting in settings], float))
+        return _by_ridge(Centred(sample), np.array([setting.alpha for setting in settings], float))
 
     def changes(self, params: RidgeParams, rows: int) -> Iterator[Change]:
         yield from super().changes(params, rows)
@@ -131,12 +133,16 @@ def _ridge_grid(problem: Centred) -> Floats:
     return np.geomspace(10 * squares.sum(), 1e-6 * np.median(squares), PATH_LENGTH)
 
 
-def _by_decomposition(problem: Centred, alphas: Floats) -> LinearPath:
+def _by_ridge(problem: Centred, alphas: Floats) -> LinearPath:
+    sample = problem.sample
+    if problem.is_wide and sample.suits_single_precision:
+        if solved := lanczos_path(sample.compact, sample.shares * sample.weight, sample.target, alphas):
+            return replace(_path(problem, solved[0]), training_errors=solved[1])
     if len(alphas) == 1:
         return _path(problem, ridge_path(problem, alphas))
     # Five digits are enough to choose a penalty. The one chosen is solved again.
     path = _path(problem, ridge_path(problem, alphas, digits=5))
-    path.polish = lambda at: _model(problem, ridge_path(problem, alphas[at : at + 1])[0])
+    path.polish = lambda at: _path(problem, ridge_path(problem, alphas[at : at + 1])).models[0]
     return path
 
 
@@ -145,7 +151,7 @@ def _by_descent(problem: Centred, alphas: Floats, params: _PenaltyParams) -> Lin
     coefficients, converged = np.zeros((len(alphas), width)), np.ones(len(alphas), bool)
     falling = np.argsort(-alphas, kind="stable")[: np.count_nonzero(alphas)]
     if len(falling):
-        descent = Descent(params.l1_ratio, 1e-8 if len(alphas) == 1 else 1e-5, limit)
+        descent = Descent(params.l1_ratio, 1e-8 if len(alphas) == 1 else 1e-4, limit)
         coefficients[falling], converged[falling] = lasso_path(problem, alphas[falling], descent, np.zeros(width))
     if not alphas.all():  # descent has no way to tell that it has converged without a penalty
         coefficients[alphas == 0] = ridge_path(problem, np.zeros(1))
@@ -157,16 +163,16 @@ def _by_descent(problem: Centred, alphas: Floats, params: _PenaltyParams) -> Lin
         if not (alphas[at] and converged[at]):
             return path.models[at]
         descent = Descent(params.l1_ratio, 1e-11, limit)
-        return _model(problem, lasso_path(problem, alphas[at : at + 1], descent, coefficients[at])[0][0])
+        return _path(problem, lasso_path(problem, alphas[at : at + 1], descent, coefficients[at])[0]).models[0]
 
     path.polish = polish
     return path
 
 
 def _path(problem: Centred, coefficients: Floats) -> LinearPath:
-    return LinearPath([_model(problem, row) for row in coefficients], gram_is_exact=problem.rows is None)
-
-
-def _model(problem: Centred, coefficients: Floats) -> LinearModel:
-    intercept = problem.mean[-1:] - coefficients @ problem.mean[:-1]
-    return LinearModel(coefficients[None], intercept, classifies=False, variances=problem.squares[:-1])
+    intercepts = problem.mean[-1] - coefficients @ problem.mean[:-1]
+    pairs = zip(coefficients[:, None], intercepts[:, None], strict=True)
+    training = problem.sample.compact if problem.is_wide else None
+    return LinearPath(
+        [LinearModel(*pair, classifies=False) for pair in pairs], lambda: problem.squares[:-1], training=training
+    )

@@ -10,24 +10,19 @@ EPSILON = float(np.finfo(float).eps)
 
 def ridge_path(problem: Centred, alphas: Floats, digits: int = 9) -> Floats:
     """A row of coefficients for each penalty. Without one, collinear features get the shortest solution."""
-    if problem.rows is None:
-        values, vectors = np.linalg.eigh(problem.gram)
-    else:
-        matrix, target = problem.rows
-        values, vectors = np.linalg.eigh(matrix @ matrix.T)
+    values, vectors = problem.spectrum
 
     # Squaring X squares its condition number, so a direction this thin has too few digits left in the Gram matrix.
     # That is harmless if the rows do not extend along it at all, as with the levels of a category.
     thin = values + alphas.min() < values[-1] * EPSILON * 10.0**digits
     if thin.any():
-        directions = vectors[:, thin].T
-        lengths = problem.lengths(directions) if problem.rows is None else np.linalg.norm(directions @ matrix, axis=1)
-        if lengths.max() > np.sqrt(values[-1]) * _rank_cutoff(problem):
+        if problem.lengths(vectors[:, thin].T).max() > np.sqrt(values[-1]) * _rank_cutoff(problem):
             return _by_svd(problem, alphas)
         values, vectors = values[~thin], vectors[:, ~thin]
 
-    if problem.rows is None:
+    if not problem.is_wide:
         return (problem.products @ vectors / (values + alphas[:, None])) @ vectors.T
+    matrix, target = problem.rows
     return (target @ vectors / (values + alphas[:, None])) @ vectors.T @ matrix
 
 
