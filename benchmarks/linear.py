@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 
 from benchmarks import peers
 from benchmarks.tables import SHAPES, generate
-from tests.support.service import Service
+from tests.support.service import Service, eventually, is_alive
 
 FAMILIES = ("ridge", "lasso", "elastic_net", "logistic")
 MAIN_TARGETS = {"ridge": 10, "lasso": 4, "elastic_net": 4, "logistic": 3}
@@ -29,10 +29,10 @@ def memory(process, field):
 
 def time_whyfit(service, dataset, family, repeats):
     """Nothing is cached between runs. The memory is the peak over all of them, from a fresh training process."""
-    service.child("trainer").kill()
-    tiny = service.upload("x,y\n" + "".join(f"{x},{x % 7}.5\n" for x in range(20)))
-    time.sleep(0.1)
-    service.train({"dataset": tiny, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}})
+    trainer = service.child("trainer")
+    trainer.kill()
+    eventually(lambda: not is_alive(trainer))
+    service.wait_until_warm()
     processes = [service.child("worker"), service.child("trainer")]
     idle = sum(memory(process, "VmRSS") for process in processes)
     for process in processes:
@@ -48,11 +48,15 @@ def time_whyfit(service, dataset, family, repeats):
 
 
 def time_peer(family, shape, penalties, data, fresh, repeats):
-    """Each setting runs once, and the fastest runs again until it has as many times as whyfit."""
-    raced = {setting: peers.fit(family, penalties, setting, data, fresh) for setting in peers.settings(family, shape)}
+    """The settings race on a part of the problem, since some take minutes. The best three then run on all of it."""
+    part, some = data.head(min(max(shape.rows // 10, 2000), shape.rows // 2)), penalties[::3]
+    settings = sorted(
+        peers.settings(family, shape), key=lambda setting: peers.fit(family, some, setting, part, fresh)[0]
+    )
+    raced = {setting: peers.fit(family, penalties, setting, data, fresh) for setting in settings[:3]}
     fastest = min(raced, key=lambda setting: raced[setting][0])
     seconds, predictions = raced[fastest]
-    again = [peers.fit(family, penalties, fastest, data, fresh)[0] for _ in range(repeats - 1 if seconds < 10 else 0)]
+    again = [peers.fit(family, penalties, fastest, data, fresh)[0] for _ in range(repeats - 1 if seconds < 5 else 0)]
     return statistics.median([seconds, *again]), fastest, predictions
 
 
@@ -101,9 +105,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
-    print(
-        "| Table | Family (penalties) | whyfit, s | scikit-learn, s | Ratio | Target | Loss on fresh rows | Peak memory | Fastest peer setting |"
-    )
+    print("| Table | Family | whyfit, s | Peer, s | Ratio | Target | Fresh loss | Peak memory | Peer setting |")
     print("|---" * 9 + "|")
     met = []
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:

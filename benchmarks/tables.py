@@ -30,6 +30,9 @@ class Data:
     value: np.ndarray
     label: np.ndarray
 
+    def head(self, rows):
+        return Data(*(each[:rows] for each in vars(self).values()))
+
     def csv(self, target):
         columns = {f"x{at}": column for at, column in enumerate(self.numbers.T)}
         columns |= {f"c{at}": np.char.add("v", column.astype(str)) for at, column in enumerate(self.codes.T)}

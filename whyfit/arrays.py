@@ -2,8 +2,10 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[Any]
 Ints: TypeAlias = NDArray[Any]
+Precision: TypeAlias = type[np.floating[Any]]
 Arrays: TypeAlias = dict[str, NDArray[Any]]

@@ -83,8 +83,12 @@ class Model:
         """On rows given as dicts, or as a file or its bytes."""
         if isinstance(rows, Path | str | bytes):
             table = read_table(rows, options, like=self.columns)
-        else:
+        elif rows:
             table = table_from_rows(rows, like=self.columns)
+        else:
+            return Predictions(
+                predictions=[], warnings=[], **({"classes": self.classes, "probabilities": []} if self.classes else {})
+            )
         inputs = inputs_like(table, self.layout)
         forecast: Forecast = self.pipeline.forecast(inputs, np.arange(table.rows))
         warnings = unseen_levels(table, self.layout)

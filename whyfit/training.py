@@ -92,7 +92,7 @@ class _Job:
         trained = 0.9 if self.quick else 0.5
         with self._stage("preparing", 0, 0.02):
             study = Study.of(table, self.plan)
-            test = source and TestRows(study, self._read_test(source))
+            test = TestRows(study, self._read_test(source)) if source else None
         with self._stage("validating", 0.02, trained - 0.05) as progress:
             found = search(study, self.plan.candidates, self.budget, with_refit=True, progress=progress)
         with self._stage("refitting", trained - 0.05, trained):

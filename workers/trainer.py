@@ -23,6 +23,7 @@ CHILD_DEFAULTS = {
 
 class Trainer:
     def __init__(self) -> None:
+        self._unread = bytearray()
         self._start()
 
     def begin(self, job: dict[str, Any]) -> None:
@@ -60,7 +61,7 @@ class Trainer:
         assert self._process.stdout
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._process.stdout, selectors.EVENT_READ)
-        self._unread = bytearray()
+        self._unread.clear()
 
     def _death(self) -> dict[str, Any]:
         status = self._process.wait()

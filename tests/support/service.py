@@ -101,6 +101,10 @@ class Service:
         assert run["status"] == "succeeded", run
         return run
 
+    def wait_until_warm(self):
+        tiny = self.upload("x,y\n" + "".join(f"{x},{x % 7}.5\n" for x in range(20)))
+        self.train({"dataset": tiny, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}})
+
     def finish(self, run):
         return self.get(f"/runs/{run['id']}", headers={"Prefer": "wait=120"})
 

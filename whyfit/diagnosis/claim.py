@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, Outcome
 from whyfit.diagnosis.records import Fault, Remedy
@@ -46,5 +47,6 @@ def claim(evidence: Evidence, kind: Fault, before: Fit, proof: Experiment, *sent
     return Claim(kind, before.loss - proof.fit.loss, evidence.gain(before, proof.fit), [first, after, *others])
 
 
-def shown(value: float) -> str:
+def shown(figure: SupportsFloat) -> str:
+    value = float(figure)
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -7,10 +7,10 @@ from whyfit.diagnosis.evidence import Evidence, Experiment
 def overfit(evidence: Evidence) -> Claim | None:
     """The model does far better on rows that it has seen, and restraining it helps on the others."""
     own = evidence.own
-    restraints = [
-        each for each in evidence.experiments if each.kind != "probe" and each.fit.train_loss > own.train_loss
-    ]
-    proof = best_help(evidence, own, restraints, by=evidence.material)
+    restraints = [each for each in evidence.experiments if each.fit.train_loss > own.train_loss]
+    proof = best_help(evidence, own, (each for each in restraints if each.kind != "probe"), by=evidence.material)
+    # Some other family is often a little better, so a stiffer kind of model must win by twice as much.
+    proof = proof or best_help(evidence, own, restraints, by=2 * evidence.material)
     # The constant is every model at its most restrained, and each run has it.
     if proof is None and helps(evidence, own, evidence.baseline, by=evidence.baseline.loss.value / 8):
         proof = Experiment("Predict a constant instead", {}, evidence.baseline)

@@ -70,7 +70,7 @@ def cross_validate(study: Study, candidates: Sequence[Candidate], budget: Budget
             *scored[at],
             frozenset(filter(None, (result.shortfalls[at] for result in results))),
             partial(_forecasts, results, at),
-            whole and partial(_finish, *whole, at),
+            partial(_finish, whole[0], whole[1], at) if whole else None,
         )
         for at, (owner, params) in enumerate(zip(owners, settings, strict=True))
     ]
@@ -133,9 +133,9 @@ def _score(study: Study, fold: Fold, sample: Sample, fits: Fits) -> _FoldResult:
     def tally(rows: Rows, parts: Sequence[Rows]) -> Tallies:
         answers = answers_by_part(study, rows, parts)
         errors = [fits.squared_errors(sample, part) if from_squares else None for part in parts]
-        if known := [each for each in errors if each is not None]:
-            if len(known) == len(parts):
-                return Tallies.of_squared_errors(study, answers, np.column_stack(known))
+        known = [each for each in errors if each is not None]
+        if len(known) == len(parts):
+            return Tallies.of_squared_errors(study, answers, np.column_stack(known))
         forecasts = map(first.answer, fits.forecasts(sample, rows))
         if rows == fold.held_out and len(fits.models) == 1:
             kept.extend(forecasts)

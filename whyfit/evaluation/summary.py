@@ -35,7 +35,7 @@ def summarise(study: Study, search: Search) -> Metrics:
         for fold, forecast in zip(study.folds, best.forecasts, strict=True)
     ]
     pooled = {
-        name: float(METRICS[name].score(sum(METRICS[name].tally(each)[0] for each in scored), labelled.goal))
+        name: float(METRICS[name].score(np.sum([*map(METRICS[name].tally, scored)], axis=(0, 1)), labelled.goal))
         for name in roles.METRICS[study.plan.task]
         if name != study.plan.metric
     }

@@ -30,7 +30,7 @@ def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], tes
         baseline=measure(baseline),
         own=measure(own),
         experimented=False,
-        test=test and test.evidence(own, pipeline),
+        test=test.evidence(own, pipeline) if test else None,
         unused_columns=[names[at] for at in np.delete(np.arange(len(names)), used)],
         class_shares=dict(zip(labelled.classes, (counts / len(labelled.rows)).tolist(), strict=True)),
     )

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from whyfit.budget import Budget
@@ -55,7 +55,7 @@ class Runner:
         least = (self.baseline.loss.validation - best) * MATERIAL / 2
         return proposal.direction is not Direction.RESTRAIN or own.validation - own.train > least
 
-    def _screen(self, proposals: Sequence[Proposal]) -> Sequence[Proposal]:
+    def _screen(self, proposals: list[Proposal]) -> list[Proposal]:
         """The best of each kind on a sample of the rows, if it beats the run's own model there."""
         sample = self.own.study.sampled(SCREENING_ROWS)
         try:

@@ -101,7 +101,7 @@ class Boosting(Family[BoostingParams]):
         return Boosted(lightgbm.Booster(model_str=arrays["text"].tobytes().decode()), arrays.get("units"))
 
     def changes(self, params: BoostingParams, rows: int) -> Iterator[Change]:
-        defaults: Json = {name: None for name in params.model_dump(exclude={"family"})}
+        defaults: Json = dict.fromkeys(params.model_dump(exclude={"family"}))
         if params.model_dump() != self.resolve(BoostingParams(), "regression").model_dump():
             yield Change("Boost with the default settings, stopped early", Direction.EITHER, {"model": defaults})
         small = defaults | {"max_leaf_nodes": 6, "min_samples_leaf": _leaf_size(rows), "l2_regularization": 1.0}

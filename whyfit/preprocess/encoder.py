@@ -4,9 +4,8 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.arrays import Arrays, Floats, Ints, Precision
 from whyfit.preprocess import polynomial
 from whyfit.preprocess.features import Features, one_hot
 from whyfit.preprocess.inputs import Inputs, Layout, chunks
@@ -58,7 +57,7 @@ class Encoder:
     def cells_per_row(self, inputs: Inputs) -> int:
         return max(self.numeric_width, inputs.numbers.shape[1])
 
-    def encode(self, inputs: Inputs, rows: Ints, dtype: DTypeLike = np.float64) -> Features:
+    def encode(self, inputs: Inputs, rows: Ints, dtype: Precision = np.float64) -> Features:
         return Features(self.numbers(inputs, rows, dtype), self._one_hot(inputs, rows, dtype))
 
     def scores(self, inputs: Inputs, rows: Ints, coefficients: Floats) -> Floats:
@@ -78,7 +77,7 @@ class Encoder:
             out += (self._one_hot(inputs, rows, np.float64) @ coefficients[:, split:].T).T
         return out
 
-    def numbers(self, inputs: Inputs, rows: Ints, dtype: DTypeLike = np.float64) -> Floats:
+    def numbers(self, inputs: Inputs, rows: Ints, dtype: Precision = np.float64) -> Floats:
         out = np.empty((len(rows), self.numeric_width), dtype)
         for chunk in chunks(len(rows), self.cells_per_row(inputs)):
             block = self.scaler.apply(_filled(inputs, rows[chunk], self.columns, self.fill))
@@ -87,7 +86,7 @@ class Encoder:
             out[chunk] = block if self.rescaler is None else self.rescaler.apply(block)
         return out
 
-    def _one_hot(self, inputs: Inputs, rows: Ints, dtype: DTypeLike) -> Any:
+    def _one_hot(self, inputs: Inputs, rows: Ints, dtype: Precision) -> Any:
         if not len(self.slots):
             return None
         places = np.full(inputs.layout.slots + 1, -1, np.int32)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy import sparse
 
-from whyfit.arrays import Floats, Ints
+from whyfit.arrays import Floats, Ints, Precision
 from whyfit.preprocess.inputs import chunks
 
 MOST_DENSE_CELLS = 50_000_000
@@ -61,12 +60,12 @@ class Features:
         variance[:split] = sum(parts)
         return mean, variance
 
-    def array(self, dtype: DTypeLike = np.float64) -> Floats:
-        most = np.finfo(np.dtype(dtype)).max
+    def array(self, dtype: Precision = np.float64) -> Floats:
+        most = float(np.finfo(dtype).max)
         dense = self.dense if self.dense.dtype == dtype else np.clip(self.dense, -most, most).astype(dtype)
         return dense if self.sparse is None else np.hstack([dense, self.sparse.astype(dtype).toarray()])
 
-    def matrix(self, dtype: DTypeLike = np.float64) -> Any:
+    def matrix(self, dtype: Precision = np.float64) -> Any:
         """An array, or a sparse matrix where an array would be mostly zeros and very large."""
         if self.sparse is None or len(self) * self.sparse.shape[1] <= MOST_DENSE_CELLS:
             return self.array(dtype)
@@ -74,7 +73,7 @@ class Features:
         return sparse.hstack([dense, self.sparse], format="csr", dtype=dtype)
 
 
-def one_hot(places: Ints, width: int, dtype: DTypeLike = np.float64) -> Any:
+def one_hot(places: Ints, width: int, dtype: Precision = np.float64) -> Any:
     """A sparse matrix with ones at each row's places, of which -1 is none."""
     if not width:
         return None

@@ -5,9 +5,8 @@ from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from whyfit.arrays import Floats, Ints
+from whyfit.arrays import Floats, Ints, Precision
 from whyfit.budget import Budget
 from whyfit.lazy import lazy
 from whyfit.preprocess.encoder import Encoder
@@ -95,7 +94,7 @@ class Sample:
         """The features for a solver that passes over them many times."""
         return self.encode(np.float32) if self.suits_single_precision else self.features
 
-    def encode(self, dtype: DTypeLike = np.float64) -> Features:
+    def encode(self, dtype: Precision = np.float64) -> Features:
         return self.encoder.encode(self.examples.inputs, self.rows.index, dtype)
 
     def features_of(self, rows: Rows) -> Features:

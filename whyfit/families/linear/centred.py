@@ -67,7 +67,7 @@ class Centred:
         triangle = np.empty((0, len(self.mean)))
         for features, weights, target in self.sample.in_chunks():
             chunk = np.column_stack(_centre(features.array(), weights, target, self.mean))
-            triangle = np.linalg.qr(np.vstack([triangle, chunk]), mode="r")
+            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, chunk]), mode="r"))
         return triangle[:, :-1], triangle[:, -1]
 
     def lengths(self, directions: Floats) -> Floats:

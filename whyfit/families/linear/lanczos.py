@@ -24,7 +24,8 @@ def lanczos_path(features: Features, weights: Floats, target: Floats, alphas: Fl
     basis[0] = root / np.linalg.norm(root)
     residual = root * (target - np.average(target, weights=weights))
     length = size = float(np.linalg.norm(residual))
-    images, diagonal, beside, pivot, left = [], [], [], np.inf, 1.0
+    beside: list[float] = []
+    images, diagonal, pivot, left = [], [], np.inf, 1.0
     for step in range(1, steps + 1):
         if not length:
             return None

@@ -80,7 +80,7 @@ class _Space:
 
         if may_rotate and width > 1.5 * len(sample):
             # An L2 penalty keeps the coefficients within the span of the rows, which has fewer dimensions.
-            matrix = self.encoded.array(dtype)
+            matrix = self.encoded.array(dtype.type)
             self.centre = shares @ matrix
             matrix = matrix - self.centre.astype(dtype)
             values, vectors = np.linalg.eigh((matrix @ matrix.T).astype(float))

@@ -136,7 +136,7 @@ class Newton:
         needed = (point != 0) | (pull > 0)
         if stale or np.delete(needed, self.active).any():
             ranked = np.argsort(-(pull + np.where(point != 0, penalty.l1, 0)), kind="stable")
-            most = min(2 * np.count_nonzero(point) + 100 + len(self.penalised), LARGEST_HESSIAN)
+            most = min(2 * int(np.count_nonzero(point)) + 100 + len(self.penalised), LARGEST_HESSIAN)
             newcomers = ranked[(point[ranked] == 0) & (pull[ranked] > -penalty.l1 / 2)]
             chosen = np.concatenate([np.flatnonzero((point != 0) | ~penalised), newcomers[penalised[newcomers]]])[:most]
             if np.count_nonzero(point) >= most - 100:  # too many to take at once: those furthest from their optimum

@@ -19,6 +19,7 @@ from whyfit.preprocess.sample import Sample
 
 PATH_LENGTH = 50
 SWEEPS = 10_000
+POLISHING_SWEEPS = 3_000
 
 
 class LinearParams(Params):
@@ -135,9 +136,9 @@ def _ridge_grid(problem: Centred) -> Floats:
 
 def _by_ridge(problem: Centred, alphas: Floats) -> LinearPath:
     sample = problem.sample
-    if problem.is_wide and sample.suits_single_precision:
-        if solved := lanczos_path(sample.compact, sample.shares * sample.weight, sample.target, alphas):
-            return replace(_path(problem, solved[0]), training_errors=solved[1])
+    large = problem.is_wide and sample.suits_single_precision
+    if large and (solved := lanczos_path(sample.compact, sample.shares * sample.weight, sample.target, alphas)):
+        return replace(_path(problem, solved[0]), training_errors=solved[1])
     if len(alphas) == 1:
         return _path(problem, ridge_path(problem, alphas))
     # Five digits are enough to choose a penalty. The one chosen is solved again.
@@ -151,22 +152,21 @@ def _by_descent(problem: Centred, alphas: Floats, params: _PenaltyParams) -> Lin
     coefficients, converged = np.zeros((len(alphas), width)), np.ones(len(alphas), bool)
     falling = np.argsort(-alphas, kind="stable")[: np.count_nonzero(alphas)]
     if len(falling):
-        descent = Descent(params.l1_ratio, 1e-8 if len(alphas) == 1 else 1e-4, limit)
+        descent = Descent(params.l1_ratio, 1e-4, limit)  # converged, as scikit-learn has it
         coefficients[falling], converged[falling] = lasso_path(problem, alphas[falling], descent, np.zeros(width))
     if not alphas.all():  # descent has no way to tell that it has converged without a penalty
         coefficients[alphas == 0] = ridge_path(problem, np.zeros(1))
-    path = _path(problem, coefficients)
-    for at in np.flatnonzero(~converged):
-        path.models[at].shortfall = out_of_steps(limit)
 
     def polish(at: int) -> LinearModel:
         if not (alphas[at] and converged[at]):
             return path.models[at]
-        descent = Descent(params.l1_ratio, 1e-11, limit)
+        descent = Descent(params.l1_ratio, 1e-11, POLISHING_SWEEPS)
         return _path(problem, lasso_path(problem, alphas[at : at + 1], descent, coefficients[at])[0]).models[0]
 
-    path.polish = polish
-    return path
+    path = _path(problem, coefficients)
+    for at in np.flatnonzero(~converged).tolist():
+        path.models[at].shortfall = out_of_steps(limit)
+    return replace(path, models=[polish(0)]) if len(alphas) == 1 else replace(path, polish=polish)
 
 
 def _path(problem: Centred, coefficients: Floats) -> LinearPath:

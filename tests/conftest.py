@@ -1,0 +1,73 @@
+import os
+
+import pytest
+
+from tests.support import servers
+from tests.support.service import SHARED, Service
+from tests.support.tables import csv, mixed
+
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skips for a newcomer, and fails in CI."""
+
+    def require(found, name):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return found
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the public data in ../shared is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def postgres(require):
+    require(servers.postgres_folder(), "PostgreSQL")
+    with servers.postgres_url() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("embedded")) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def external(tmp_path_factory, require, postgres):
+    require(servers.redis_program(), "Redis")
+    folder = tmp_path_factory.mktemp("external")
+    with (
+        servers.redis_url() as redis,
+        Service(folder, WHYFIT_BROKER_URL=redis, WHYFIT_DATABASE_URL=postgres) as service,
+    ):
+        yield service
+    assert not list(folder.glob("*/*.db"))
+
+
+@pytest.fixture(scope="session", params=["embedded", "external"])
+def service(request):
+    """On SQLite alone, and on Redis and PostgreSQL."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def spec(service):
+    dataset = service.upload(csv(mixed().drop("w")))
+    return {"dataset": dataset, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}}
+
+
+@pytest.fixture(scope="session")
+def endless():
+    """A table and a model on which libsvm never comes back from C."""
+    frame = mixed(3000, classes=2, categories=False).drop("w").with_columns(x0=mixed(3000, seed=1)["x2"] * 1e3)
+    model = {"family": "svm", "kernel": "linear", "C": 1e9}
+    return csv(frame), {"target": "y", "model": model, "preprocess": {"scale": "none"}}

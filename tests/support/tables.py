@@ -1,0 +1,54 @@
+"""Small generated tables, and a quick way to train on them."""
+
+import numpy as np
+import polars as pl
+
+import whyfit
+from whyfit.data.read import read_table
+
+REGRESSORS = ["linear", "ridge", "lasso", "elastic_net", "svm", "tree", "forest", "boosting"]
+CLASSIFIERS = ["logistic", "svm", "tree", "forest", "boosting"]
+QUICK = {"diagnosis": {"depth": "quick"}}
+
+
+def csv(frame):
+    return pl.DataFrame(frame, nan_to_null=True).write_csv().encode()
+
+
+def mixed(rows=200, seed=0, classes=0, numeric=4, categories=True):
+    """Numbers on different scales, a category, a weight `w` and a target `y` that is linear in the rest."""
+    random = np.random.default_rng(seed)
+    plain = random.normal(size=(rows, numeric))
+    scales = 10.0 ** (np.arange(numeric) % 3)
+    columns = {f"x{at}": plain[:, at] * scale + scale for at, scale in enumerate(scales)}
+    signal = plain[:, :3] @ [2, -1, 0.5] + random.normal(0, 0.7, rows)
+    if categories:
+        colour = random.integers(3, size=rows)
+        columns["colour"], signal = np.array(["blue", "green", "red"])[colour], signal + colour
+    if classes:
+        signal = np.array(list("abcdefgh"))[np.digitize(signal, np.quantile(signal, np.arange(1, classes) / classes))]
+    return pl.DataFrame({**columns, "w": random.uniform(0.2, 3, rows), "y": signal})
+
+
+def fit(frame, model, **spec):
+    """A quick run on `y`. The column `w` is not a feature."""
+    unused = ["w"] if "w" in frame and "weight" not in spec else []
+    model = {"family": model} if isinstance(model, str) else model
+    return whyfit.train(read_table(csv(frame)), {"target": "y", "model": model, "ignore": unused, **QUICK, **spec})
+
+
+def small(family):
+    """The family, sized to train in a few milliseconds."""
+    return {"family": family, **({"n_estimators": 8} if family in ("forest", "boosting") else {})}
+
+
+def outputs(model, frame):
+    """Predicted numbers, or probabilities."""
+    reply = model.predict(csv(frame))
+    return np.array(reply.probabilities or reply.predictions)
+
+
+def noisy_curve(seed, rows=30):
+    random = np.random.default_rng(seed)
+    x = random.uniform(0, 1, rows)
+    return pl.DataFrame({"x": x, "y": np.sin(2 * np.pi * x) + random.normal(0, 0.25, rows)})

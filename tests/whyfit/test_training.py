@@ -1,0 +1,146 @@
+"""The diagnosis on real fits, over several draws of each problem."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import whyfit
+from tests.support.tables import csv, mixed, noisy_curve
+from whyfit.data.read import read_table
+from whyfit.errors import DataError
+from whyfit.experiments import runner
+from whyfit.families.boosting import Boosting
+from whyfit.spec.patch import apply
+from whyfit.training import Source
+
+RIDGE = {"model": {"family": "ridge"}}
+seeds = pytest.mark.parametrize("seed", range(3))
+
+
+def diagnose(frame, spec, test=None):
+    source = None if test is None else Source(csv(test))
+    return whyfit.train(read_table(csv(frame)), {"target": "y", **spec}, source).report.diagnosis
+
+
+def assert_remedies_keep_their_promise(frame, spec, diagnosis):
+    assert diagnosis.remedies
+    for remedy in diagnosis.remedies:
+        rerun = diagnose(frame, apply(spec, remedy.patch) | {"diagnosis": {"depth": "quick"}})
+        assert (rerun.metric, rerun.scores.validation) == (
+            diagnosis.metric,
+            pytest.approx(remedy.measured.after, rel=1e-9),
+        )
+        assert remedy.measured.before == diagnosis.scores.validation
+
+
+@seeds
+def test_a_huge_penalty_underfits(seed):
+    spec = {"model": {"family": "ridge", "alpha": 1e10}}
+    diagnosis = diagnose(mixed(seed=seed), spec)
+    assert (diagnosis.verdict, diagnosis.remedies[0].patch) == ("underfit", {"model": {"alpha": None}})
+    assert_remedies_keep_their_promise(mixed(seed=seed), spec, diagnosis)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_high_degree_on_few_points_overfits(seed):
+    spec = {"model": {"family": "linear"}, "preprocess": {"polynomial": 15}}
+    diagnosis = diagnose(noisy_curve(seed), spec)
+    assert diagnosis.verdict == "overfit"
+    assert_remedies_keep_their_promise(noisy_curve(seed), spec, diagnosis)
+
+
+@seeds
+def test_a_column_in_other_units_is_mismatch_and_is_named(seed):
+    diagnosis = diagnose(mixed(seed=seed), RIDGE, mixed(seed=seed + 10).with_columns(pl.col("x0") * 2.54))
+    assert diagnosis.verdict == "mismatch"
+    assert '"x0" seems to have changed units' in diagnosis.summary
+    (advice,) = diagnosis.remedies
+    assert advice.patch is None
+    assert advice.measured.after < 1.3 * diagnosis.scores.validation < advice.measured.before
+
+
+@seeds
+def test_a_sound_model_is_healthy(seed):
+    for test in (None, mixed(seed=seed + 10)):
+        diagnosis = diagnose(mixed(seed=seed), RIDGE, test)
+        assert (diagnosis.verdict, diagnosis.causes, diagnosis.remedies) == ("healthy", [], [])
+
+
+def test_a_forest_s_gap_is_not_a_fault():
+    diagnosis = diagnose(mixed(400), {"model": {"family": "forest", "n_estimators": 30}})
+    assert diagnosis.scores.train < diagnosis.scores.validation / 2
+    assert diagnosis.verdict == "healthy"
+
+
+def test_a_changed_rule_is_mismatch_with_no_column_to_blame():
+    diagnosis = diagnose(mixed(), RIDGE, mixed(seed=1).with_columns(pl.col("y").shuffle(0)))
+    assert diagnosis.verdict == "mismatch"
+    assert "relation" in diagnosis.summary
+
+
+def test_noise_is_no_signal():
+    assert (
+        diagnose(mixed(500).with_columns(pl.col("y").shuffle(0)), {"model": {"family": "tree"}}).verdict == "no_signal"
+    )
+
+
+def test_a_solver_stopped_too_soon_is_failed_optimisation():
+    frame = mixed(300).with_columns(x1=pl.col("x0") + pl.col("x1") / 50)
+    spec = {"model": {"family": "svm", "max_iter": 3}}
+    diagnosis = diagnose(frame, spec)
+    assert diagnosis.verdict == "optimization"
+    assert_remedies_keep_their_promise(frame, spec, diagnosis)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"model": {"family": "ridge"}, "search": {"model.alpha": [1e7, 1e8], "preprocess.scale": ["robust", "minmax"]}},
+        {
+            "search": [{"model": {"family": "tree", "max_depth": 1}}, {"model": {"family": "lasso", "alpha": 99}}],
+            "task": "regression",
+        },
+        {"model": {"family": "linear"}},  # only the family says that these few whole numbers are not classes
+        {"model": {"family": "boosting", "n_estimators": 1}, "metric": "r2", "validation": {"scheme": "holdout"}},
+    ],
+)
+def test_a_remedy_s_patch_works_on_the_spec_as_it_was_sent(spec):
+    frame = mixed(400).with_columns(y=(pl.col("x0") * 3).sin().mul(2).round().cast(pl.Int64))
+    assert_remedies_keep_their_promise(frame, spec, diagnose(frame, spec))
+
+
+def test_a_large_table_is_screened_on_a_sample_but_its_remedy_is_run_on_every_row(monkeypatch):
+    monkeypatch.setattr(runner, "MOST_ROWS_UNSCREENED", 500)
+    monkeypatch.setattr(runner, "SCREENING_ROWS", 300)
+    spec = {"model": {"family": "tree", "max_depth": 1}}
+    diagnosis = diagnose(mixed(1000), spec)
+    assert (diagnosis.verdict, {each.rows for each in diagnosis.experiments}) == ("underfit", {300, 1000})
+    assert_remedies_keep_their_promise(mixed(1000), spec, diagnosis)
+
+
+def test_an_experiment_that_fails_is_reported_and_does_not_fail_the_run(monkeypatch):
+    monkeypatch.setattr(Boosting, "fit", lambda *_: 1 / 0)
+    diagnosis = diagnose(mixed(), {"model": {"family": "ridge", "alpha": 1e10}})
+    assert diagnosis.verdict == "underfit"
+    assert [finding.code for finding in diagnosis.findings] == ["not_tested"]
+
+
+def test_test_rows_are_read_with_the_training_types():
+    codes = np.array(["02139", "2139", "10001"])[np.arange(90) % 3]
+    frame = pl.DataFrame({"zip": codes, "y": np.arange(90) % 3 * 10.5})
+    assert diagnose(frame, {"model": {"family": "linear"}}, frame.filter(pl.col("zip") != "02139")).scores.test < 1e-9
+    with pytest.raises(DataError, match="test dataset cannot be read"):
+        diagnose(mixed(), RIDGE, mixed().with_columns(x0=pl.lit("tall")))
+
+
+def test_test_rows_without_a_target_have_no_score_but_their_drift_is_found():
+    diagnosis = diagnose(
+        mixed(), RIDGE, mixed(seed=1).drop("y").with_columns(pl.col("x1") * 100, colour=pl.lit("pink"))
+    )
+    assert diagnosis.scores.test is None
+    assert sorted(diagnosis.findings[0].columns) == ["colour", "x1"]
+
+
+def test_a_class_that_only_the_test_rows_have_counts_as_missed():
+    spec = {"model": {"family": "logistic"}, "metric": "accuracy"}
+    assert diagnose(mixed(classes=2), spec, mixed(classes=2).with_columns(y=pl.lit("new"))).scores.test == 0

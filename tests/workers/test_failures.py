@@ -1,0 +1,130 @@
+"""Whatever stops, stored work is kept and accepted runs end."""
+
+import os
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support import servers
+from tests.support.service import WHYFIT, Service, eventually, is_alive
+from tests.support.tables import QUICK, csv, mixed
+
+RIDGE = {"target": "y", "model": {"family": "ridge"}, **QUICK}
+SLOW = {"target": "y", "model": {"family": "forest", "n_estimators": 400}, **QUICK}
+
+
+def ridge(service):
+    return service.train({"dataset": service.upload(csv(mixed())), **RIDGE})
+
+
+def started(service, file, spec, stage="validating"):
+    run = service.submit({"dataset": service.upload(file), **spec})
+    eventually(lambda: service.get(f"/runs/{run['id']}")["progress"]["stage"] == stage)
+    return run
+
+
+def test_a_run_whose_process_is_killed_fails_alone(embedded, endless):
+    run = started(embedded, *endless)
+    embedded.child("trainer").kill()
+    error = embedded.finish(run)["error"]
+    assert (error["code"], "SIGKILL" in error["message"]) == ("trainer_died", True)
+    problem = embedded.get(f"/diagnose/{run['id']}", expect=409)
+    assert (problem["code"], error["message"] in problem["detail"]) == ("run_failed", True)
+    ridge(embedded)
+
+
+def test_a_solver_stuck_in_c_is_stopped_at_the_time_limit(embedded, endless):
+    file, spec = endless
+    run = embedded.submit({"dataset": embedded.upload(file), **spec, "time_limit": 0.5}, wait=30)
+    assert run["error"]["code"] == "time_limit"
+    ridge(embedded)
+
+
+def test_a_run_keeps_its_model_if_only_the_experiments_are_lost(embedded, endless):
+    file, spec = endless  # the experiment that lifts max_iter never ends
+    run = embedded.train(
+        {"dataset": embedded.upload(file), **spec, "model": spec["model"] | {"max_iter": 50}, "time_limit": 4}
+    )
+    assert "time limit" in run["warnings"][-1]
+    assert "not_tested" in [finding["code"] for finding in embedded.get(f"/diagnose/{run['id']}")["findings"]]
+    assert embedded.predict(run, mixed(1).to_dicts())["predictions"][0] in ("a", "b")
+
+
+def test_a_run_that_fails_on_its_data_says_why(embedded):
+    test = embedded.upload(csv(mixed().with_columns(x0=mixed()["colour"])))
+    run = embedded.submit({"dataset": embedded.upload(csv(mixed())), "test_dataset": test, **RIDGE}, wait=30)
+    assert (run["status"], run["error"]["code"], '"x0"' in run["error"]["message"]) == ("failed", "invalid_data", True)
+
+
+def test_deleting_a_running_run_stops_it_and_leaves_no_file(tmp_path, endless):
+    with Service(tmp_path) as service:
+        done, run = ridge(service), started(service, *endless)
+        trainer = service.child("trainer")
+        for each in (done, run):
+            assert service.http.delete(f"/runs/{each['id']}").status_code == 204
+        eventually(lambda: not is_alive(trainer), seconds=5)
+        assert not list((tmp_path / "whyfit-data/blobs/runs").iterdir())
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_stopping_ends_every_process_and_a_restart_loses_nothing(tmp_path, how):
+    rows = mixed(3).to_dicts()
+    with Service(tmp_path, WHYFIT_LEASE_SECONDS="2") as service:
+        done = ridge(service)
+        paths = [
+            path.format(done["id"]) for path in ("/runs/{}", "/runs/{}/metrics", "/diagnose/{}", "/runs/{}/predictions")
+        ]
+        before, predicted = (
+            [service.get(path) for path in [*paths, f"/datasets/{done['spec']['dataset']}"]],
+            service.predict(done, rows),
+        )
+        running, queued = started(service, csv(mixed()), SLOW), service.submit(done["spec"])
+        processes = service.processes()
+        assert len(processes) == 3
+        if how == signal.SIGINT:
+            os.killpg(service.process.pid, how)  # as a terminal does
+        else:
+            for process in processes:
+                process.kill()
+        eventually(lambda: not any(map(is_alive, processes)), seconds=8)
+
+    with Service(tmp_path) as service:
+        assert [service.get(path) for path in [*paths, f"/datasets/{done['spec']['dataset']}"]] == before
+        assert service.predict(done, rows) == predicted
+        assert service.finish(running)["status"] == "succeeded"
+        assert service.finish(queued)["scores"] == done["scores"]
+
+
+def test_a_dead_worker_is_replaced_and_a_dead_service_leaves_no_orphan(tmp_path, endless):
+    with Service(tmp_path) as service:
+        ridge(service)
+        trainer = service.child("trainer")
+        service.child("worker").kill()
+        eventually(lambda: not is_alive(trainer))
+        ridge(service)
+        started(service, *endless)
+        processes = service.processes()
+        service.process.kill()
+        eventually(lambda: not any(map(is_alive, processes)), seconds=8)
+
+
+def test_a_run_whose_message_is_lost_is_found_by_the_sweep(tmp_path):
+    with Service(tmp_path, [WHYFIT, "api", "--port", "0"]) as api:
+        run = api.submit({"dataset": api.upload(csv(mixed())), **RIDGE})
+    with closing(sqlite3.connect(tmp_path / "whyfit-data/broker.db")) as broker, broker:
+        assert broker.execute("DELETE FROM kombu_message").rowcount == 1
+    with Service(tmp_path) as service:
+        assert service.finish(run)["status"] == "succeeded"
+
+
+def test_a_run_is_accepted_while_redis_is_down_and_trained_when_it_is_back(tmp_path, require):
+    require(servers.redis_program(), "Redis")
+    with servers.redis_url(port := servers.free_port()) as url:
+        service = Service(tmp_path, WHYFIT_BROKER_URL=url)
+        ridge(service)
+    with service:
+        run = service.submit({"dataset": service.upload(csv(mixed())), **RIDGE})
+        with servers.redis_url(port):
+            assert service.finish(run)["status"] == "succeeded"
