@@ -14,7 +14,7 @@ from db import runs
 from db.database import Database
 
 MOST_SECONDS = 120
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.004, 0.1
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.003, 0.1
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class Watcher:
             while waiting := self._waiting.copy():
                 # A run that has been awaited for long loses little to a longer pause.
                 youngest = time.monotonic() - max(since for _, _, since in waiting.values())
-                time.sleep(min(max(youngest / 50, SHORTEST_PAUSE), LONGEST_PAUSE))
+                time.sleep(min(max(youngest / 40, SHORTEST_PAUSE), LONGEST_PAUSE))
                 going = self._unfinished({run_id for run_id, _, _ in waiting.values()})
                 for ended, (run_id, loop, _) in waiting.items():
                     if run_id not in going:

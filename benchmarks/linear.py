@@ -48,12 +48,14 @@ def time_whyfit(service, dataset, family, repeats):
 
 
 def time_peer(family, shape, penalties, data, fresh, repeats):
-    """The settings race on a part of the problem, since some take minutes. The best three then run on all of it."""
+    """Some settings take minutes, so all race on a part of the problem, and those near the best run on all of it."""
     part, some = data.head(min(max(shape.rows // 10, 2000), shape.rows // 2)), penalties[::3]
-    settings = sorted(
-        peers.settings(family, shape), key=lambda setting: peers.fit(family, some, setting, part, fresh)[0]
-    )
-    raced = {setting: peers.fit(family, penalties, setting, data, fresh) for setting in settings[:3]}
+    heats = {
+        each: min(peers.fit(family, some, each, part, fresh)[0] for _ in range(2))
+        for each in peers.settings(family, shape)
+    }
+    near = [setting for setting, seconds in heats.items() if seconds < 3 * min(heats.values())]
+    raced = {setting: peers.fit(family, penalties, setting, data, fresh) for setting in near}
     fastest = min(raced, key=lambda setting: raced[setting][0])
     seconds, predictions = raced[fastest]
     again = [peers.fit(family, penalties, fastest, data, fresh)[0] for _ in range(repeats - 1 if seconds < 5 else 0)]
@@ -101,7 +103,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 

@@ -28,3 +28,11 @@ def test_the_first_screen_goes_from_a_table_to_a_verdict_a_remedy_and_a_predicti
     assert rerun["verdict"] == "healthy"
     assert rerun["scores"]["validation"] == pytest.approx(diagnosis["remedy"]["measured"]["after"])
     assert 100 < reply["predictions"][0] < 300
+
+
+def test_the_python_example_runs(tmp_path):
+    table = subprocess.run([sys.executable, ROOT / "examples/diabetes.py"], check=True, stdout=subprocess.PIPE).stdout
+    (tmp_path / "diabetes.csv").write_bytes(table)
+    (example,) = code_blocks(ROOT / "docs/api.md", "python")
+    printed = subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True, stdout=subprocess.PIPE).stdout
+    assert printed.startswith(b"No fault was found.")

@@ -24,16 +24,12 @@ CHILD_DEFAULTS = {
 class Trainer:
     def __init__(self) -> None:
         self._unread = bytearray()
+        self._unanswered: bytes | None = None
         self._start()
 
     def begin(self, job: dict[str, Any]) -> None:
-        if self._process.poll() is not None:  # it died while idle, which is no fault of this job
-            self.restart()
-        assert self._process.stdin
-        line = memoryview(to_json(job) + b"\n")
-        with suppress(BrokenPipeError):  # `next_event` reports the death
-            while line:
-                line = line[self._process.stdin.write(line) :]
+        self._unanswered = to_json(job) + b"\n"
+        self._send(self._unanswered)
 
     def next_event(self, timeout: float) -> dict[str, Any] | None:
         """None if nothing comes in time."""
@@ -44,6 +40,7 @@ class Trainer:
             if not (data := self._process.stdout.read(1 << 20)):
                 return self._death()
             self._unread += data
+            self._unanswered = None
         line, self._unread = self._unread[:end], self._unread[end + 1 :]
         return from_json(line)
 
@@ -63,9 +60,20 @@ class Trainer:
         self._selector.register(self._process.stdout, selectors.EVENT_READ)
         self._unread.clear()
 
-    def _death(self) -> dict[str, Any]:
+    def _send(self, job: bytes) -> None:
+        assert self._process.stdin
+        line = memoryview(job)
+        with suppress(BrokenPipeError):  # `next_event` finds the death
+            while line:
+                line = line[self._process.stdin.write(line) :]
+
+    def _death(self) -> dict[str, Any] | None:
         status = self._process.wait()
         self.restart()
+        if job := self._unanswered:  # it died while idle, which is no fault of this job
+            self._unanswered = None
+            self._send(job)
+            return None
         how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
         advice = (
             "It most likely ran out of memory: use fewer rows or features."

@@ -35,6 +35,12 @@ def test_a_run_whose_process_is_killed_fails_alone(embedded, endless):
     ridge(embedded)
 
 
+def test_a_process_killed_while_idle_costs_no_run(embedded):
+    spec = ridge(embedded)["spec"]
+    embedded.child("trainer").kill()
+    assert embedded.submit(spec, wait=60)["status"] == "succeeded"
+
+
 def test_a_solver_stuck_in_c_is_stopped_at_the_time_limit(embedded, endless):
     file, spec = endless
     run = embedded.submit({"dataset": embedded.upload(file), **spec, "time_limit": 0.5}, wait=30)

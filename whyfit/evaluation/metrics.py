@@ -23,7 +23,7 @@ class Metric:
     """A row for each block."""
     finish: Callable[[Floats, Goal], Floats]
     of_squared_errors: bool = False
-    """The tally's second entry is the sum of squared errors, and the others do not depend on the model."""
+    """The tally starts with the weight and the sum of squared errors, and the rest does not depend on the model."""
 
     def score(self, tallies: Floats, goal: Goal) -> Floats:
         """Along the last axis. NaN where the metric is not defined."""

@@ -30,8 +30,9 @@ class Tallies:
     @classmethod
     def of_squared_errors(cls, study: Study, answers: Answers, errors: Floats) -> "Tallies":
         """`errors` has a row for each setting, with a sum for each part."""
-        perfect = cls.of(study, answers, [Forecast(answers.truth)])
-        score, loss = (np.repeat(tallies, len(errors), axis=0) for tallies in (perfect.score, perfect.loss))
+        perfect = Scored(answers, Forecast(answers.truth))
+        score = np.repeat(study.metric.tally(perfect)[None], len(errors), axis=0)
+        loss = score[..., :2].copy()
         score[..., 1] = loss[..., 1] = errors
         return cls(score, loss)
 

@@ -66,13 +66,12 @@ class Encoder:
         plain = self.scaler if isinstance(self.scaler, Affine) and self.degree == 1 else None
         numeric = coefficients[:, :split] / (plain.scale if plain else 1)
         out = np.empty((len(coefficients), len(rows)))
-        for chunk in chunks(len(rows), self.cells_per_row(inputs), at_least=64):
-            if plain:
-                block = _filled(inputs, rows[chunk], self.columns, self.fill)
-                block -= plain.shift
-            else:
-                block = self.numbers(inputs, rows[chunk])
+        for chunk in chunks(len(rows), self.cells_per_row(inputs), at_least=max(4 * len(coefficients), 16)):
+            some = rows[chunk]
+            block = _filled(inputs, some, self.columns, self.fill) if plain else self.numbers(inputs, some)
             out[:, chunk] = numeric @ block.T
+        if plain:
+            out -= (numeric @ plain.shift)[:, None]
         if len(self.slots):
             out += (self._one_hot(inputs, rows, np.float64) @ coefficients[:, split:].T).T
         return out

@@ -46,7 +46,7 @@ class Examples:
         if gram:
             self._sum(cells, self._moments, self._moments_of, Moments, at_least=8 * self._width)
         else:
-            self._sum(cells, self._spreads, self._spread_of, Spread, at_least=16)
+            self._sum(cells, self._spreads, self._spread_of, Spread, at_least=64)
 
     def spread(self, rows: Rows) -> Spread:
         return Spread.pooled([self._spreads[cell] for cell in rows.cells])

@@ -9,7 +9,7 @@ from whyfit.arrays import Floats, Ints
 from whyfit.data.table import Table
 from whyfit.lazy import lazy
 
-CHUNK_CELLS = 200_000
+CHUNK_CELLS = 100_000
 """Rows are gathered in chunks of about this many values, so that each step on a chunk finds it in the cache."""
 
 
@@ -73,7 +73,7 @@ class Inputs:
         """A copy of some rows' numbers, which the caller may overwrite."""
         positions = self.positions if columns is None else self.positions[columns]
         block = self.numbers.take(rows, axis=0)
-        if len(positions) and (np.diff(positions) == 1).all():
+        if len(positions) and (positions[1:] - positions[:-1] == 1).all():
             return block[:, positions[0] : positions[-1] + 1]
         return block.take(positions, axis=1)
 

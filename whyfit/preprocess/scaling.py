@@ -47,8 +47,9 @@ class Ranks:
         levels = np.linspace(0, 1, self.knots.shape[1])
         for at, knots in enumerate(self.knots):
             values = block[:, at]
-            # From both sides, so that a value that many rows share gets the middle of their ranks.
-            ranks = (np.interp(values, knots, levels) - np.interp(-values, -knots[::-1], -levels[::-1])) / 2
+            ranks = np.interp(values, knots, levels)
+            if (knots[1:] == knots[:-1]).any():  # a value that many rows share gets the middle of their ranks
+                ranks = (ranks - np.interp(-values, -knots[::-1], -levels[::-1])) / 2
             block[:, at] = np.where(values <= knots[0], 0, np.where(values >= knots[-1], 1, ranks))
         return block
 

@@ -8,7 +8,9 @@ import numpy as np
 from whyfit.arrays import Floats
 from whyfit.preprocess.features import Features
 
-TOLERANCE = 1e-5
+TOLERANCE = 1e-6
+PATH_TOLERANCE = 1e-4
+"""For the least of several penalties. The others converge sooner."""
 MOST_CONDITION = 1e4
 ROWS_PER_STEP = 8
 """Past one step for so many rows, decomposing the kernel would have been cheaper."""
@@ -38,7 +40,7 @@ def lanczos_path(features: Features, weights: Floats, target: Floats, alphas: Fl
         pivot = diagonal[-1] + alphas.min() - length**2 / pivot
         length = float(np.linalg.norm(residual))
         left *= length / pivot if pivot > 0 else np.inf
-        if left < TOLERANCE:
+        if left < (TOLERANCE if len(alphas) == 1 else PATH_TOLERANCE):
             values, vectors = eigh_tridiagonal(np.array(diagonal), np.array(beside))
             if values[-1] + alphas.min() > MOST_CONDITION * (values[0] + alphas.min()):
                 return None
