@@ -1,6 +1,7 @@
 """kombu's SQLAlchemy transport on a SQLite file, made cheap enough to poll often."""
 
 import sqlite3
+import time
 from functools import cached_property
 from queue import Empty
 from typing import Any
@@ -36,10 +37,16 @@ class Channel(sqlalchemy.Channel):  # type: ignore[misc]
         if self._database.execute(oldest, (queue,)).fetchall() != [(None,)]:
             taking = f"DELETE FROM kombu_message WHERE id = ({oldest}) RETURNING payload"
             for (payload,) in self._database.execute(taking, (queue,)).fetchall():
+                self.connection.delivered_at = time.monotonic()
                 return loads(payload)
         raise Empty
 
 
 class Transport(sqlalchemy.Transport):  # type: ignore[misc]
     Channel = Channel
-    polling_interval = 0.004
+    delivered_at = 0.0
+
+    @property
+    def polling_interval(self) -> float:
+        """Runs come in bursts, so it is short after one and grows with the quiet."""
+        return min(0.001 + (time.monotonic() - self.delivered_at) / 1000, 0.008)

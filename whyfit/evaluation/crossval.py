@@ -85,18 +85,16 @@ def refit(trial: Trial, budget: Budget) -> Pipeline[Fitted]:
 
 
 def baseline(study: Study) -> Trial:
-    """The constant predictor, on the same folds."""
-    labelled, train, held_out, forecasts = study.labelled, [], [], []
+    """The constant predictor, on the same folds. It cannot overfit, so its held-out figures stand for both."""
+    labelled, tallies, forecasts = study.labelled, [], []
     for fold in study.folds:
         answers = labelled.answers(fold.train.index)
-        constant = Constant.of(answers.truth, answers.weights, labelled.goal.classes)
-        forecasts.append(constant.repeated(len(fold.held_out)))
-        train.append(Tallies.of(study, answers, [constant.repeated(len(fold.train))]))
-        held_out.append(Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), forecasts[-1:]))
-    candidate = Candidate({}, Recipe())
-    return Trial(
-        study, candidate, candidate.recipe, *figures(study, train, held_out)[0], frozenset(), forecasts.copy, None
-    )
+        forecasts.append(
+            Constant.of(answers.truth, answers.weights, labelled.goal.classes).repeated(len(fold.held_out))
+        )
+        tallies.append(Tallies.of(study, labelled.answers(fold.held_out.index), forecasts[-1:]))
+    candidate, (scored,) = Candidate({}, Recipe()), figures(study, tallies, tallies)
+    return Trial(study, candidate, candidate.recipe, *scored, frozenset(), forecasts.copy, None)
 
 
 def _everything(study: Study, recipe: Recipe, budget: Budget, threads: int) -> Sample:

@@ -9,7 +9,7 @@ from whyfit.arrays import Floats, Ints
 from whyfit.data.table import Table
 from whyfit.lazy import lazy
 
-CHUNK_CELLS = 100_000
+CHUNK_CELLS = 400_000
 """Rows are gathered in chunks of about this many values, so that each step on a chunk finds it in the cache."""
 
 
