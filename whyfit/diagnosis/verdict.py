@@ -66,13 +66,13 @@ def _without_a_fault(evidence: Evidence, signal: bool) -> tuple[Verdict, Confide
         return "inconclusive", "low", f"{standing} {evidence.untested[0]}"
     if not signal:
         return "inconclusive", "low", f"{standing} With so few rows that may be luck: more rows would settle it."
-    best = f"The best of {len(evidence.experiments) + len(evidence.screened)} experiments"
     shortfall = own.loss - reference.loss
     if shortfall.value > 2 * evidence.material and shortfall.interval()[0] <= 0:
-        luck = f"{best} reached {shown(reference.score.value)}, but that may be luck: more rows would settle it."
+        luck = f"An experiment reached {shown(reference.score.value)}, but that may be luck: more rows would settle it."
         return "inconclusive", "low", f"{standing} {luck}"
-    outcome = "did no better" if reference is own else f"reached {shown(reference.score.value)}"
-    summary = f"No fault was found. {standing} {best} {outcome}"
+    better = evidence.gain(own, reference).value > 0
+    others = f"The best experiment reached {shown(reference.score.value)}" if better else "Nothing tried did better"
+    summary = f"No fault was found. {standing} {others}"
     if evidence.test and evidence.test.own:
         summary += f", and the test rows score {shown(evidence.test.own.score.value)}"
     bounds = ((own.loss - each.fit.loss).interval()[1] for each in evidence.experiments)

@@ -14,6 +14,8 @@ from whyfit.preprocess.sample import Sample
 from whyfit.record import Json
 from whyfit.task import Forecast, Task
 
+CELLS_PER_THREAD = 1_000_000
+"""With less to do, threads spend longer waking each other than working."""
 PATIENCE = 20
 FEWEST_ROWS_TO_STOP_EARLY = 10
 
@@ -91,7 +93,7 @@ class Boosting(Family[BoostingParams]):
                 shortfall = OUT_OF_TIME
                 break
         booster.best_iteration = best
-        boosted = Boosted(booster, units, sample.threads)
+        boosted = Boosted(booster, units, options["num_threads"])
         boosted.shortfall = shortfall
         return Fits([boosted])
 
@@ -127,7 +129,7 @@ def _options(params: BoostingParams, sample: Sample) -> Json:
         "lambda_l2": params.l2_regularization,
         "min_data_in_bin": 1,
         "seed": sample.seed % 2**31,
-        "num_threads": sample.threads,
+        "num_threads": min(sample.threads, len(sample) * sample.encoder.width // CELLS_PER_THREAD + 1),
         "deterministic": True,
         "force_col_wise": True,
         "feature_pre_filter": False,
