@@ -32,7 +32,7 @@ class BadBodyError(WhyfitError):
     code = "invalid_body"
 
 
-STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413, BadBodyError: 422}
+STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413}
 
 
 def problem(
@@ -62,6 +62,13 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(ClientDisconnect)
     async def gone(request: Request, error: ClientDisconnect) -> Response:
         return problem(400, "disconnected", "The connection closed before the body had come.")
+
+    @app.exception_handler(FileNotFoundError)
+    async def just_deleted(request: Request, error: FileNotFoundError) -> Response:
+        log.warning("%s", error)
+        return problem(
+            404, "not_found", "Its files are gone. It has just been deleted, or the data folder has changed."
+        )
 
     @app.exception_handler(OperationalError)
     async def no_database(request: Request, error: OperationalError) -> Response:

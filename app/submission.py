@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy.orm import Session
+
 from app.context import Context
 from db import datasets, runs
 from db.errors import NotFoundError
@@ -31,19 +33,28 @@ def check(context: Context, document: Json) -> Json:
     return plan.resolved()
 
 
-def submit(context: Context, document: Json, parent: str | None, dry_run: bool) -> Run | Json:
-    """The run or, for a dry one, the resolved spec."""
+def dry_run(context: Context, document: Json) -> Json:
+    resolved = check(context, document)
+    with context.database.read() as session:
+        _hold_datasets(session, resolved)
+    return resolved
+
+
+def submit(context: Context, document: Json, parent: str | None) -> Run:
     resolved = check(context, document)
     with context.database.write() as session:
-        for field in ("dataset", "test_dataset"):
-            if resolved[field] is not None:
-                with _named_by(field):
-                    datasets.hold(session, resolved[field])
-        if dry_run:
-            return resolved
+        _hold_datasets(session, resolved)
         run = runs.create(session, document, resolved, parent)
     context.queue.enqueue(run.id)
     return run
+
+
+def _hold_datasets(session: Session, resolved: Json) -> None:
+    """Their profiles are cached, and may outlive them."""
+    for field in ("dataset", "test_dataset"):
+        if resolved[field] is not None:
+            with _named_by(field):
+                datasets.hold(session, resolved[field])
 
 
 @contextmanager

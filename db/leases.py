@@ -1,10 +1,10 @@
 """What workers do to runs. Each change of state is one conditional update."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import insert, update
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from db.tables import FoldMetric, Run, now
@@ -50,7 +50,11 @@ def succeed(session: Session, lease: Lease, report: dict[str, Any]) -> bool:
     )
     if number is not None:
         session.connection().execute(insert(FoldMetric), [{"run_number": number, **fold} for fold in folds])
-    return number is not None
+        return True
+    # A commit may go through though its answer is lost, and then be tried again.
+    return bool(
+        session.scalar(select(Run.number).filter_by(id=lease.run_id, attempt=lease.attempt, status="succeeded"))
+    )
 
 
 def fail(session: Session, lease: Lease, code: str, message: str) -> None:
@@ -69,9 +73,9 @@ def reclaim(session: Session) -> list[str]:
     return list(session.scalars(lapsed.values(lost_leases=Run.lost_leases + 1, **_waiting()).returning(Run.id)))
 
 
-def overdue(session: Session, seconds: float) -> list[str]:
-    """The runs that have waited this long since their last message, oldest first. They are due another."""
-    waiting = update(Run).where(Run.status == "queued", Run.enqueued_at < now() - timedelta(seconds=seconds))
+def overdue(session: Session, before: datetime) -> list[str]:
+    """The waiting runs whose last message was sent before then, oldest first. They are due another."""
+    waiting = update(Run).where(Run.status == "queued", Run.enqueued_at < before)
     return [
         run_id for _, run_id in sorted(session.execute(waiting.values(enqueued_at=now()).returning(Run.number, Run.id)))
     ]

@@ -10,7 +10,7 @@ from db import listing
 from db.errors import ConflictError
 from db.tables import UNFINISHED, FoldMetric, Run, Tag, new_id, now
 
-_STILL_GOING = select(Run.id).where(Run.id.in_(bindparam("ids", expanding=True)), Run.finished_at.is_(None))
+_STILL_GOING = select(Run.id).where(Run.id.in_(bindparam("ids", expanding=True)), Run.status.in_(UNFINISHED))
 
 
 def create(session: Session, spec: dict[str, Any], resolved: dict[str, Any], parent: str | None) -> Run:

@@ -21,12 +21,6 @@ class TooLargeError(WhyfitError):
     code = "too_large"
 
 
-class TimeLimitError(WhyfitError):
-    """The time ran out before there was a model."""
-
-    code = "time_limit"
-
-
 @dataclass(frozen=True)
 class Fault:
     detail: str

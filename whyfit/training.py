@@ -7,51 +7,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from whyfit.budget import Budget
 from whyfit.data.options import ReadOptions
 from whyfit.data.read import read_table
-from whyfit.data.table import Column, ColumnType, Table
-from whyfit.diagnosis.records import Diagnosis
-from whyfit.diagnosis.verdict import diagnose
-from whyfit.errors import DataError, quoted
-from whyfit.evaluation.crossval import baseline, refit
-from whyfit.evaluation.held_out import HeldOut
+from whyfit.data.table import Table
+from whyfit.errors import DataError
+from whyfit.evaluation.crossval import refit
 from whyfit.evaluation.search import Search, search
 from whyfit.evaluation.study import Study
-from whyfit.evaluation.summary import summarise
-from whyfit.evaluation.trial import Trial
-from whyfit.experiments.gather import curves, own_evidence, with_experiments
+from whyfit.experiments.gather import with_experiments
 from whyfit.experiments.on_test import TestRows
-from whyfit.families.protocol import Fitted
-from whyfit.figures import Metrics
-from whyfit.model import Model, unseen_levels
-from whyfit.pipeline import Pipeline
-from whyfit.preprocess.explain import shares_by_column
-from whyfit.record import Json, Record
+from whyfit.record import Json
+from whyfit.result import Result, Winner, read_as
 from whyfit.spec.plan import Plan
 from whyfit.spec.profile import Profile
 from whyfit.threads import blas_threads
-
-UNFINISHED = "The experiments did not finish, so only the run's own fits were judged."
-
-
-class Report(Record):
-    """All of a result that is JSON."""
-
-    resolved: Json
-    metrics: Metrics
-    diagnosis: Diagnosis
-    warnings: list[str]
-    timings: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Result:
-    model: Model
-    held_out: HeldOut
-    report: Report
 
 
 @dataclass(frozen=True)
@@ -67,7 +37,7 @@ class Listener:
         """`fraction` is of the whole run."""
 
     def usable(self, result: Result) -> None:
-        """There is a model, and the experiments are about to start. This result stands if they never end."""
+        """There is a model, and work that may never end is about to start. If it does not, this result stands."""
 
 
 def train(
@@ -94,32 +64,23 @@ class _Job:
             study = Study.of(table, self.plan)
             test = TestRows(study, self._read_test(source)) if source else None
         with self._stage("validating", 0.02, trained - 0.05) as progress:
-            found = search(study, self.plan.candidates, self.budget, with_refit=True, progress=progress)
+            found = search(
+                study, self.plan.candidates, self.budget, True, progress, lambda so_far: self._secure(so_far, test)
+            )
         with self._stage("refitting", trained - 0.05, trained):
-            pipeline = refit(found.best, self.budget)
-            model = _model(found.best, pipeline)
+            winner = Winner(found, refit(found.best, self.budget), test)
         with self._stage("scoring", trained, trained):
-            metrics, constant = summarise(study, found), baseline(study)
-            evidence = own_evidence(found.best, constant, pipeline, test)
-            if not self.quick:
-                evidence = replace(evidence, experimented=True, untested=[UNFINISHED])
-            diagnosis = diagnose(evidence, self.plan.metric, curves(metrics))
-            notes = list(_warnings(found, pipeline, model, test))
-            held_out = HeldOut.of(found.best)
+            result = winner.result(winner.own_evidence)
+        if not self.quick:
+            self.listener.usable(result)
+            with self._stage("diagnosing", trained, 1) as progress:
+                evidence = with_experiments(winner.own_evidence, found, winner.baseline, test, self.budget, progress)
+                result = winner.result(evidence)
+        return replace(result, report=result.report.model_copy(update={"timings": self.timings}))
 
-        resolved = self.plan.resolved(found.best.recipe)
-        if (positive := study.labelled.goal.positive) is not None:
-            resolved["positive"] = study.labelled.classes[positive]
-        report = Report(resolved=resolved, metrics=metrics, diagnosis=diagnosis, warnings=notes, timings=self.timings)
-        if self.quick:
-            return Result(model, held_out, report)
-
-        self.listener.usable(Result(model, held_out, report))
-        with self._stage("diagnosing", trained, 1) as progress:
-            evidence = with_experiments(evidence, found.best, constant, test, self.budget, progress)
-            diagnosis = diagnose(evidence, self.plan.metric, diagnosis.curves)
-        final = {"diagnosis": diagnosis, "timings": self.timings, "warnings": [*notes, *evidence.untested]}
-        return Result(model, held_out, report.model_copy(update=final))
+    def _secure(self, so_far: Search, test: TestRows | None) -> None:
+        winner = Winner(so_far, refit(so_far.best, self.budget), test)
+        self.listener.usable(winner.result(winner.own_evidence))
 
     def _read_test(self, source: Source) -> Table:
         spec = self.plan.spec
@@ -129,7 +90,7 @@ class _Job:
             *(n for each in self.plan.candidates for n in self.plan.selection(each.recipe).names),
         }
         try:
-            test = read_table(source.path, source.options, like=_read_as(self.plan, needed))
+            test = read_table(source.path, source.options, like=read_as(self.plan, needed))
         except DataError as error:
             raise DataError(f"The test dataset cannot be read as the training one was. {error}") from error
         self.plan.check_test(Profile(test.columns, test.rows))
@@ -141,40 +102,3 @@ class _Job:
         self.listener.progress(name, start)
         yield lambda fraction: self.listener.progress(name, start + fraction * (end - start))
         self.timings[name] = round(time.perf_counter() - began, 4)
-
-
-def _read_as(plan: Plan, needed: set[str | None]) -> list[Column]:
-    return [each if each.name in needed else Column(each.name, ColumnType.TEXT) for each in plan.profile.columns]
-
-
-def _model(trial: Trial, pipeline: Pipeline[Fitted]) -> Model:
-    study, labelled = trial.study, trial.study.labelled
-    layout, encoder = study.examples(trial.recipe).inputs.layout, pipeline.encoder
-    by_feature = pipeline.predictor.importances()
-    shares = shares_by_column(encoder, layout, by_feature if len(by_feature) else np.zeros(encoder.width))
-    about = {"seen": pipeline.seen, "importances": np.nan_to_num(shares)}
-    return Model(
-        _read_as(study.plan, set(layout.names)),
-        layout,
-        study.plan.spec.target,
-        labelled.classes,
-        labelled.goal,
-        trial.recipe.model,
-        trial.recipe.preprocess,
-        {"encoder": encoder.save(), "predictor": pipeline.predictor.save(), "about": about},
-    )
-
-
-def _warnings(found: Search, pipeline: Pipeline[Fitted], model: Model, test: TestRows | None) -> Iterator[str]:
-    best, study = found.best, found.best.study
-    yield from study.labelled.warnings
-    if unusable := study.plan.unusable(best.recipe):
-        yield f"Left out as text or ids: {quoted(unusable)}. To use one, upload it with ?types={unusable[0]}:category."
-    yield from sorted(filter(None, {*best.shortfalls, pipeline.predictor.shortfall}))
-    if found.untried:
-        yield f"There was no time for {found.untried:,} of the candidates. Raise time_limit."
-    if np.isnan(best.score.validation):
-        yield f"{study.metric.title} is not defined on folds this small or this uniform. Use fewer folds."
-    if test:
-        yield from test.labelled.warnings if test.labelled else ["The test dataset has no target, so it has no score."]
-        yield from (f"In the test dataset, {warning}" for warning in unseen_levels(test.table, model.layout))

@@ -4,12 +4,20 @@ import logging
 import math
 import threading
 import time
-from typing import Any
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy.exc import OperationalError
 
 from db import blobs, datasets, leases
 from db.leases import Lease
 from db.store import Store
+from db.tables import Run
 from workers.trainer import Trainer
+
+T = TypeVar("T")
 
 HEARTBEAT_SECONDS = 0.4
 GRACE_SECONDS = 1.0
@@ -19,10 +27,13 @@ log = logging.getLogger(__name__)
 
 
 class Attempt:
-    def __init__(self, store: Store, trainer: Trainer, lease: Lease, time_limit: float) -> None:
-        self.store, self.trainer, self.lease, self.time_limit = store, trainer, lease, time_limit
+    def __init__(self, store: Store, trainer: Trainer, lease: Lease, run: Run) -> None:
+        self.store, self.trainer, self.lease = store, trainer, lease
+        self.time_limit: float = run.resolved["time_limit"]
+        self.enqueued_at: datetime = run.enqueued_at
         self.folder = store.blobs.attempt(lease.run_id, lease.attempt)
-        self.usable: dict[str, Any] | None = None
+        self.drafts = self.folder.with_suffix(".drafts")
+        self.usable: tuple[dict[str, Any], str] | None = None
 
     @classmethod
     def begin(cls, store: Store, trainer: Trainer, run_id: str) -> "Attempt | None":
@@ -30,13 +41,13 @@ class Attempt:
             if not (claimed := leases.claim(session, run_id, store.settings.lease_seconds)):
                 return None
             lease, run = claimed
-            attempt = cls(store, trainer, lease, run.resolved["time_limit"])
+            attempt = cls(store, trainer, lease, run)
             test = datasets.hold(session, run.test_dataset_id) if run.test_dataset_id else None
             job = {
                 "spec": run.spec,
                 "table": store.blobs.dataset(run.dataset_id),
                 "test": test and {"path": store.blobs.dataset(test.id) / blobs.ORIGINAL, "options": test.options},
-                "folder": attempt.folder,
+                "folder": attempt.drafts,
             }
         trainer.begin(job)
         return attempt
@@ -49,10 +60,10 @@ class Attempt:
             match self.trainer.next_event(min(beat, deadline) - time.monotonic()):
                 case {"event": "progress", "stage": stage, "fraction": fraction}:
                     deadline = min(deadline, time.monotonic() + self.time_limit + GRACE_SECONDS)
-                case {"event": "usable", "report": report}:
-                    self.usable = report
-                case {"event": "done", "report": report}:
-                    self._succeed(report)
+                case {"event": "usable", "report": report, "folder": folder}:
+                    self.usable = report, folder
+                case {"event": "done", "report": report, "folder": folder}:
+                    self._succeed(report, folder)
                     return False
                 case {"event": "failed", "code": code, "message": message}:
                     self._cut_short(code, message)
@@ -64,40 +75,50 @@ class Attempt:
                 return False
             if time.monotonic() >= beat:
                 beat = time.monotonic() + HEARTBEAT_SECONDS
-                with self.store.database.write() as session:
-                    held = leases.renew(session, self.lease, stage, fraction)
-                if not held:
+                if not self._write(leases.renew, stage, fraction):
                     self.trainer.restart()
                     self._discard()
                     return False
         self.trainer.stop()
         self._discard()
-        with self.store.database.write() as session:
-            return leases.hand_back(session, self.lease)
+        return self._write(leases.hand_back)
 
-    def _succeed(self, report: dict[str, Any]) -> None:
+    def _succeed(self, report: dict[str, Any], draft: str) -> None:
         try:
+            Path(draft).rename(self.folder)
+            self.store.blobs.remove(self.drafts)
             self.store.blobs.flush(self.folder)
         except OSError as error:  # also when the run has just been deleted, in which case failing it does nothing
             self._fail("storage_failed", f"The model could not be stored ({error.strerror}). Check the data folder.")
             return
-        with self.store.database.write() as session:
-            stored = leases.succeed(session, self.lease, report)
-        if not stored:
+        if not self._write(leases.succeed, report):
             self._discard()
 
     def _cut_short(self, code: str, message: str) -> None:
-        """Only the experiments are lost if there is a model already."""
+        """If there is a model already, only the work since then is lost."""
         if self.usable is None:
             self._fail(code, message)
         else:
-            self._succeed(self.usable | {"warnings": [*self.usable["warnings"], message]})
+            report, draft = self.usable
+            self._succeed(report | {"warnings": [*report["warnings"], message]}, draft)
 
     def _fail(self, code: str, message: str) -> None:
         log.warning("Run %s failed: %s", self.lease.run_id, message)
         self._discard()
-        with self.store.database.write() as session:
-            leases.fail(session, self.lease, code, message)
+        self._write(leases.fail, code, message)
 
     def _discard(self) -> None:
-        self.store.blobs.remove(self.folder)
+        for folder in (self.drafts, self.folder):
+            self.store.blobs.remove(folder)
+
+    def _write(self, change: Callable[..., T], *arguments: object) -> T:
+        """Rides out a database that is away for less than the lease."""
+        deadline = time.monotonic() + self.lease.seconds
+        while True:
+            try:
+                with self.store.database.write() as session:
+                    return change(session, self.lease, *arguments)
+            except OperationalError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(HEARTBEAT_SECONDS)

@@ -18,14 +18,18 @@ from whyfit.data.rows import table_from_rows
 from whyfit.data.storage import load_table
 from whyfit.errors import WhyfitError
 from whyfit.families.registry import warm_up
-from whyfit.training import Listener, Result, Source, train
+from whyfit.model import Model
+from whyfit.result import Result
+from whyfit.training import Listener, Source, train
 
 log = logging.getLogger(__name__)
 
 
 class _Reporter(Listener):
     def __init__(self, events: BinaryIO, folder: Path) -> None:
-        self.events, self.folder, self.saved = events, folder, False
+        self.events, self.folder = events, folder
+        self.saved: Model | None = None
+        self.versions = 0
 
     def send(self, event: str, **details: object) -> None:
         self.events.write(to_json({"event": event, **details}) + b"\n")
@@ -35,12 +39,15 @@ class _Reporter(Listener):
         self.send("progress", stage=stage, fraction=round(fraction, 3))
 
     def usable(self, result: Result, event: str = "usable") -> None:
-        if not self.saved:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            model_file.save(result.model, self.folder / blobs.MODEL)
-            result.held_out.save(self.folder / blobs.HELD_OUT)
-            self.saved = True
-        self.send(event, report=result.report)
+        # Each model has a folder of its own, so a kill in mid-write cannot spoil the one before.
+        self.versions += result.model is not self.saved
+        folder = self.folder / str(self.versions)
+        if result.model is not self.saved:
+            folder.mkdir(parents=True)
+            model_file.save(result.model, folder / blobs.MODEL)
+            result.held_out.save(folder / blobs.HELD_OUT)
+            self.saved = result.model
+        self.send(event, report=result.report, folder=folder)
 
 
 def main() -> None:

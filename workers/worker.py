@@ -3,17 +3,20 @@
 import logging
 import threading
 import warnings
+from datetime import timedelta
 
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 
 from db import leases
 from db.store import Store
+from db.tables import now
 from workers.attempt import Attempt
 from workers.queue import TRAIN, Queue
 from workers.trainer import Trainer
 
 SWEEP_SECONDS = 2.0
+OVERDUE = timedelta(seconds=4)
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +24,8 @@ log = logging.getLogger(__name__)
 class Worker:
     def __init__(self, store: Store) -> None:
         self.store, self.queue, self.trainer = store, Queue(store.settings), Trainer()
-        self.stopping, self.busy = threading.Event(), threading.Lock()
+        self.stopping = threading.Event()
+        self.attempt: Attempt | None = None
 
     def run(self, queue: str) -> None:
         """Until SIGTERM or SIGINT, which hand the run in hand back to the queue."""
@@ -43,23 +47,24 @@ class Worker:
             self.trainer.stop()
 
     def train(self, run_id: str) -> None:
-        with self.busy:
-            try:
-                attempt = None if self.stopping.is_set() else Attempt.begin(self.store, self.trainer, run_id)
-                if attempt and attempt.see_through(self.stopping):
-                    self.queue.enqueue(run_id)
-            except Exception:
-                # The lease will lapse and the run be tried again. Its events must not be taken for the next run's.
-                self.trainer.restart()
-                raise
+        try:
+            self.attempt = None if self.stopping.is_set() else Attempt.begin(self.store, self.trainer, run_id)
+            if self.attempt and self.attempt.see_through(self.stopping):
+                self.queue.enqueue(run_id)
+        except Exception:
+            # The lease will lapse and the run be tried again. Its events must not be taken for the next run's.
+            self.trainer.restart()
+            raise
+        finally:
+            self.attempt = None
 
     def _sweep(self) -> None:
         while not self.stopping.wait(SWEEP_SECONDS):
             try:
                 with self.store.database.write() as session:
-                    due = leases.reclaim(session)
-                    # While this worker is busy, a run may simply be waiting its turn.
-                    due += [] if self.busy.locked() else leases.overdue(session, 2 * SWEEP_SECONDS)
+                    # Messages come in order, so one that was sent well before the latest to come has been lost.
+                    reached = attempt.enqueued_at if (attempt := self.attempt) else now()
+                    due = leases.reclaim(session) + leases.overdue(session, reached - OVERDUE)
             except Exception as error:
                 log.warning("The sweep could not reach the database (%s)", error)
                 continue

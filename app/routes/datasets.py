@@ -9,10 +9,11 @@ from app import uploads
 from app.bodies import FileBody
 from app.context import Service
 from app.replies import DatasetReply, Page
-from app.routes.parameters import FILE_CONTENT, PRINTABLE, Cursor, Limit, body_of
+from app.routes.parameters import FILE_CONTENT, Cursor, Limit, body_of
 from db import datasets
 from whyfit.data.limits import MAX_BYTES
 from whyfit.data.options import ReadOptions
+from whyfit.spec.fields import PRINTABLE
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 

@@ -6,8 +6,6 @@ from fastapi import Query
 
 from whyfit.record import Json
 
-PRINTABLE = r"^[^\x00-\x1f]*$"
-
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Cursor = Annotated[int | None, Query(ge=0, lt=2**31, description="The `next` of the page before.")]
 

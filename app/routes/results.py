@@ -1,10 +1,12 @@
 """What a run that has succeeded can answer."""
 
-from typing import Annotated, Literal
+import re
+from collections.abc import Iterator
+from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
+from fastapi.responses import StreamingResponse
 
 from app import exports
 from app.bodies import FileBody, parse_json
@@ -22,6 +24,7 @@ from whyfit.model import Description, Model, Predictions
 router = APIRouter(tags=["results"])
 
 MOST_PREDICT_BYTES = 2**28
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*[]\[{"\d])')
 _ROWS = {"type": "object", "properties": {"rows": {"type": "array", "items": {"type": "object"}}}, "required": ["rows"]}
 
 
@@ -54,10 +57,12 @@ def get_model(run_id: str, service: Service) -> Description:
     return service.model(run_id).describe()
 
 
-@router.get("/runs/{run_id}/model/file", response_class=FileResponse)
-def get_model_file(run_id: str, service: Service) -> FileResponse:
+@router.get("/runs/{run_id}/model/file", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
+def get_model_file(run_id: str, service: Service) -> Response:
     """For `whyfit.load`."""
-    return FileResponse(service.results(run_id) / blobs.MODEL, filename=f"whyfit-{run_id}.zip")
+    file = (service.results(run_id) / blobs.MODEL).open("rb")  # once open, it outlasts the run's deletion
+    headers = {"Content-Disposition": f'attachment; filename="whyfit-{run_id}.zip"'}
+    return StreamingResponse(_blocks(file), headers=headers, media_type="application/zip")
 
 
 @router.post(
@@ -69,9 +74,14 @@ async def predict(
     run_id: str, request: Request, options: Annotated[ReadOptions, Query()], service: Service
 ) -> Response:
     body = b"".join([chunk async for chunk in FileBody(request, MOST_PREDICT_BYTES)])
-    is_json = "json" in request.headers.get("content-type", "") or body[:200].lstrip().startswith((b"{", b"[{"))
-    reply = await run_in_threadpool(lambda: _predict(service.model(run_id), body, is_json, options))
+    reply = await run_in_threadpool(lambda: _predict(service.model(run_id), body, options))
     return Response(reply, media_type="application/json")
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while block := file.read(2**20):
+            yield block
 
 
 def _diagnosis(service: Context, run_id: str) -> DiagnosisReply:
@@ -79,8 +89,8 @@ def _diagnosis(service: Context, run_id: str) -> DiagnosisReply:
         return DiagnosisReply(run_id=run_id, **runs.succeeded(session, run_id).diagnosis or {})
 
 
-def _predict(model: Model, body: bytes, is_json: bool, options: ReadOptions) -> str:
-    return model.predict(_rows(body) if is_json else body, options).model_dump_json(exclude_none=True)
+def _predict(model: Model, body: bytes, options: ReadOptions) -> str:
+    return model.predict(_rows(body) if _JSON.match(body) else body, options).model_dump_json(exclude_none=True)
 
 
 def _rows(body: bytes) -> list[dict[str, object]]:

@@ -5,16 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
+from app import submission
 from app.bodies import json_object
 from app.context import Context, Service
 from app.replies import DryRunReply, Page, RunReply, Status
-from app.routes.parameters import PRINTABLE, Cursor, Limit, body_of
-from app.submission import submit
+from app.routes.parameters import Cursor, Limit, body_of
 from app.waiting import Wait
 from db import runs
 from whyfit.diagnosis.records import Verdict
 from whyfit.record import Json
 from whyfit.spec import patch
+from whyfit.spec.fields import PRINTABLE
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
@@ -78,9 +79,9 @@ def delete_run(run_id: str, service: Service) -> None:
 async def _start(
     service: Context, spec: Json, parent: str | None, dry_run: bool, wait: float, response: Response
 ) -> RunReply | DryRunReply:
-    run = await run_in_threadpool(submit, service, spec, parent, dry_run)
-    if isinstance(run, dict):
+    if dry_run:
         response.status_code = 200
-        return DryRunReply(spec=spec, resolved=run)
+        return DryRunReply(spec=spec, resolved=await run_in_threadpool(submission.dry_run, service, spec))
+    run = await run_in_threadpool(submission.submit, service, spec, parent)
     response.headers["Location"] = f"/runs/{run.id}"
     return RunReply.of(await service.ended(run, wait))

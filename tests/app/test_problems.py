@@ -50,6 +50,11 @@ def test_a_test_dataset_that_lacks_a_column_is_refused_at_submit(service, spec):
     assert 'no column "x1"' in refused(service, "POST", "/runs", 422, json=spec | {"test_dataset": test})["detail"]
 
 
+def test_a_test_dataset_with_words_for_numbers_is_refused_at_submit(service, spec):
+    test = service.upload(csv(mixed().with_columns(x0=mixed()["colour"])))
+    assert '"x0" is a number' in refused(service, "POST", "/runs", 422, json=spec | {"test_dataset": test})["detail"]
+
+
 def test_a_form_without_a_file_is_refused(service):
     assert "-F file=@" in refused(service, "POST", "/datasets", 422, files={"table": b"a\n1\n"})["detail"]
 

@@ -95,6 +95,12 @@ def test_rows_predict_the_same_as_json_as_a_file_and_from_the_downloaded_model(s
     assert list(expected) == ["predictions", "warnings"]
     assert service.json("POST", f"/runs/{run['id']}/predict", content=csv(rows.drop("y"))) == expected
     assert service.json("POST", f"/runs/{run['id']}/predict", files={"file": csv(rows)}) == expected
+    assert (
+        service.json(
+            "POST", f"/runs/{run['id']}/predict", content=csv(rows), headers={"Content-Type": "application/json"}
+        )
+        == expected
+    )
     (tmp_path / "model.zip").write_bytes(service.http.get(f"/runs/{run['id']}/model/file").content)
     assert whyfit.load(tmp_path / "model.zip").predict(rows.to_dicts()).predictions == expected["predictions"]
     assert service.predict(run, [])["predictions"] == []

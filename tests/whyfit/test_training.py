@@ -144,3 +144,15 @@ def test_test_rows_without_a_target_have_no_score_but_their_drift_is_found():
 def test_a_class_that_only_the_test_rows_have_counts_as_missed():
     spec = {"model": {"family": "logistic"}, "metric": "accuracy"}
     assert diagnose(mixed(classes=2), spec, mixed(classes=2).with_columns(y=pl.lit("new"))).scores.test == 0
+
+
+def test_a_rate_that_diverges_is_trained_as_asked_and_is_failed_optimisation():
+    spec = {"target": "y", "model": {"family": "boosting", "learning_rate": 5, "early_stopping": False}}
+    report = whyfit.train(read_table(csv(mixed())), spec).report
+    assert (report.diagnosis.verdict, "diverged" in report.warnings[0]) == ("optimization", True)
+
+
+def test_one_unlucky_test_row_is_rarely_mismatch():
+    spec = RIDGE | {"diagnosis": {"depth": "quick"}}
+    verdicts = [diagnose(mixed(), spec, mixed(1, seed)).verdict for seed in range(1, 41)]
+    assert verdicts.count("mismatch") <= 2

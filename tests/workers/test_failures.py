@@ -5,6 +5,7 @@ import signal
 import sqlite3
 from contextlib import closing
 
+import polars as pl
 import pytest
 
 from tests.support import servers
@@ -58,10 +59,19 @@ def test_a_run_keeps_its_model_if_only_the_experiments_are_lost(embedded, endles
     assert embedded.predict(run, mixed(1).to_dicts())["predictions"][0] in ("a", "b")
 
 
+def test_a_search_keeps_its_leader_if_a_later_candidate_never_ends(embedded, endless):
+    file, spec = endless
+    search = [{"model": {"family": "logistic"}}, {}]
+    run = embedded.train({"dataset": embedded.upload(file), **spec, "search": search, "time_limit": 3})
+    assert embedded.get(f"/runs/{run['id']}/model")["family"] == run["resolved"]["model"]["family"] == "logistic"
+    assert "time limit" in run["warnings"][-1]
+
+
 def test_a_run_that_fails_on_its_data_says_why(embedded):
-    test = embedded.upload(csv(mixed().with_columns(x0=mixed()["colour"])))
-    run = embedded.submit({"dataset": embedded.upload(csv(mixed())), "test_dataset": test, **RIDGE}, wait=30)
-    assert (run["status"], run["error"]["code"], '"x0"' in run["error"]["message"]) == ("failed", "invalid_data", True)
+    frame = mixed().with_columns(w=pl.when(pl.col("y") > 0).then(0).otherwise(1), y=pl.col("y") > 0)
+    run = embedded.submit({"dataset": embedded.upload(csv(frame)), "weight": "w", **RIDGE}, wait=30)
+    assert (run["status"], run["error"]["code"]) == ("failed", "invalid_data")
+    assert "the same in every usable row" in run["error"]["message"]
 
 
 def test_deleting_a_running_run_stops_it_and_leaves_no_file(tmp_path, endless):

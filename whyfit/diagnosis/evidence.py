@@ -30,6 +30,12 @@ class Fit(Outcome):
 
 
 @dataclass(frozen=True)
+class OnTest(Outcome):
+    by_luck: float = 0.0
+    """The loss that so few held-out rows exceed once in a hundred draws."""
+
+
+@dataclass(frozen=True)
 class Experiment:
     title: str
     patch: Json
@@ -56,12 +62,13 @@ class Shift:
 class TestEvidence:
     __test__ = False
 
-    own: Outcome | None
+    own: OnTest | None
     """None where the test rows have no target."""
     shifts: Sequence[Shift] = ()
     target_shift: str | None = None
-    sound: tuple[Experiment, Outcome] | None = None
+    sound: tuple[Experiment, OnTest] | None = None
     """The best experiment's outcome, where the run's own model is too poor to speak for the data."""
+    few_rows: bool = False
 
 
 @dataclass(frozen=True)

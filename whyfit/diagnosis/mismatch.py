@@ -15,7 +15,7 @@ def mismatch(evidence: Evidence) -> Claim | None:
     if test is None or test.own is None or not evidence.skill:
         return None
     expected, found = (test.sound[0].fit, test.sound[1]) if test.sound else (own, test.own)
-    if not (found.loss.value - expected.loss.value > evidence.material and is_real(found, expected)):
+    if found.loss.value <= max(expected.loss.value + evidence.material, found.by_luck) or not is_real(found, expected):
         return None
     if test.own.loss.value <= own.loss.value:  # the data did change, but it costs this model nothing
         return None

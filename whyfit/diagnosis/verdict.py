@@ -49,7 +49,8 @@ def diagnose(evidence: Evidence, metric: str, curves: Curves) -> Diagnosis:
 
 
 def _confidence(evidence: Evidence, claim: Claim) -> Confidence:
-    if not evidence.experimented or evidence.untested:
+    few_rows = claim.kind == "mismatch" and evidence.test and evidence.test.few_rows
+    if not evidence.experimented or evidence.untested or few_rows:
         return "medium"
     return "high" if claim.kind == "no_signal" or claim.loss.interval()[0] > evidence.material else "medium"
 

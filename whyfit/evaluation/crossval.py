@@ -84,25 +84,28 @@ def refit(trial: Trial, budget: Budget) -> Pipeline[Fitted]:
     return _finish(sample, _fit(FAMILIES[trial.recipe.model.family], sample, [trial.recipe.model]), 0)
 
 
-def baseline(study: Study) -> Trial:
-    """The constant predictor, on the same folds. It cannot overfit, so its held-out figures stand for both."""
-    labelled, tallies, forecasts = study.labelled, [], []
+def baseline(study: Study, on_training_rows: bool = False) -> Trial:
+    """The constant predictor, on the same folds. Its training figures are its held-out ones unless asked for."""
+    labelled, train, held_out, forecasts = study.labelled, [], [], []
     for fold in study.folds:
         answers = labelled.answers(fold.train.index)
-        forecasts.append(
-            Constant.of(answers.truth, answers.weights, labelled.goal.classes).repeated(len(fold.held_out))
+        constant = Constant.of(answers.truth, answers.weights, labelled.goal.classes)
+        forecasts.append(constant.repeated(len(fold.held_out)))
+        held_out.append(Tallies.of(study, labelled.answers(fold.held_out.index), forecasts[-1:]))
+        train.append(
+            Tallies.of(study, answers, [constant.repeated(len(fold.train))]) if on_training_rows else held_out[-1]
         )
-        tallies.append(Tallies.of(study, labelled.answers(fold.held_out.index), forecasts[-1:]))
-    candidate, (scored,) = Candidate({}, Recipe()), figures(study, tallies, tallies)
+    candidate, (scored,) = Candidate({}, Recipe()), figures(study, train, held_out)
     return Trial(study, candidate, candidate.recipe, *scored, frozenset(), forecasts.copy, None)
 
 
 def _everything(study: Study, recipe: Recipe, budget: Budget, threads: int) -> Sample:
     examples, fewest = study.examples(recipe), min(len(fold.train) for fold in study.folds)
-    uses_gram = FAMILIES[recipe.model.family].uses_gram
-    shares_gram = uses_gram and examples.can_share_gram(recipe.preprocess, len(study.cells), fewest)
+    family = FAMILIES[recipe.model.family]
+    options = family.encoding(recipe.preprocess)
+    shares_gram = family.uses_gram and examples.can_share_gram(options, len(study.cells), fewest)
     examples.prepare(study.cells, shares_gram)
-    return Sample(examples, study.everything, recipe.preprocess, shares_gram, study.plan.spec.seed, threads, budget)
+    return Sample(examples, study.everything, options, shares_gram, study.plan.spec.seed, threads, budget)
 
 
 def _fit(family: Family[Any], sample: Sample, settings: Sequence[Params]) -> Fits:

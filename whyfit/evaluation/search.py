@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from whyfit.budget import Budget
 from whyfit.evaluation.crossval import cross_validate
@@ -28,8 +29,7 @@ class Tried:
 class Search:
     best: Trial
     tried: list[Tried]
-    untried: int
-    """Candidates that there was no time for."""
+    untried: list[Candidate]
 
 
 def search(
@@ -38,7 +38,9 @@ def search(
     budget: Budget,
     with_refit: bool = False,
     progress: Callable[[float], None] = lambda fraction: None,
+    secure: Callable[[Search], None] = lambda so_far: None,
 ) -> Search:
+    """`secure` is given each new leader ahead of a solver that may never come back."""
     paths: dict[Hashable, list[Candidate]] = {}
     for candidate in candidates:
         recipe = candidate.recipe
@@ -49,16 +51,16 @@ def search(
 
     best: Trial | None = None
     tried: list[Tried] = []
-    untried, longest = len(candidates), 0.0
-    for path in paths.values():
-        if best and budget.left < longest:
-            break
+    waiting, longest, secured = list(paths.values()), 0.0, None
+    while waiting and not (best and budget.left < longest):
+        if best and best is not secured and not FAMILIES[waiting[0][0].recipe.model.family].keeps_time:
+            secure(Search(secured := best, tried, [*chain(*waiting)]))
         start = time.monotonic()
-        for trial in cross_validate(study, path, budget, with_refit):
+        for trial in cross_validate(study, waiting.pop(0), budget, with_refit):
             tried.append(Tried(trial.recipe, trial.score))
             if best is None or trial.rank < best.rank:
                 best = trial
-        untried, longest = untried - len(path), max(longest, time.monotonic() - start)
-        progress(1 - untried / len(candidates))
+        longest = max(longest, time.monotonic() - start)
+        progress(1 - len(waiting) / len(paths))
     assert best is not None
-    return Search(best, tried, untried)
+    return Search(best, tried, [*chain(*waiting)])

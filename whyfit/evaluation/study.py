@@ -60,8 +60,7 @@ class Study:
 
     @lazy
     def bootstrap(self) -> Bootstrap:
-        in_time = isinstance(self.plan.spec.validation, ByTime)
-        return Bootstrap(self.labelled.rows, self._units, in_time, (self.plan.spec.seed, 1))
+        return Bootstrap(self.labelled.rows, self._units, self._in_time, (self.plan.spec.seed, 1))
 
     def examples(self, recipe: Recipe) -> Examples:
         key = tuple(recipe.ignore), recipe.preprocess.target
@@ -70,8 +69,18 @@ class Study:
                 del self._examples[next(iter(self._examples))]
             inputs = Inputs.of(self.table, Layout.of(self.table, self.plan.selection(recipe).names))
             learned = target.forward(recipe.preprocess.target, self.labelled.truth)
-            self._examples[key] = Examples(inputs, learned, self.labelled.weights, self.labelled.goal.classes)
+            labelled, units = self.labelled, None
+            if self._units is not None:
+                units = np.zeros(self.table.rows, int)
+                units[labelled.rows] = self._units
+            self._examples[key] = Examples(
+                inputs, learned, labelled.weights, labelled.goal.classes, units, self._in_time
+            )
         return self._examples[key]
+
+    @property
+    def _in_time(self) -> bool:
+        return isinstance(self.plan.spec.validation, ByTime)
 
     @lazy
     def _units(self) -> Ints | None:

@@ -9,8 +9,10 @@ from whyfit.budget import Budget
 from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.records import Curves
 from whyfit.evaluation.crossval import refit
+from whyfit.evaluation.search import Search
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.on_test import TestRows
+from whyfit.experiments.proposals import propose
 from whyfit.experiments.runner import Runner, measure
 from whyfit.families.protocol import Predictor
 from whyfit.figures import Metrics
@@ -20,7 +22,7 @@ from whyfit.pipeline import Pipeline
 def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], test: TestRows | None) -> Evidence:
     study, labelled = own.study, own.study.labelled
     layout, encoder = study.examples(own.recipe).inputs.layout, pipeline.encoder
-    used = np.append(encoder.columns, len(layout.numeric) + np.searchsorted(layout.starts, encoder.slots, "right") - 1)
+    used = np.append(encoder.columns, layout.columns_of(encoder.slots))
     names = layout.names
     counts = np.bincount(labelled.truth[labelled.rows]) if labelled.classes else np.empty(0)
     return Evidence(
@@ -38,14 +40,15 @@ def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], tes
 
 def with_experiments(
     evidence: Evidence,
-    own: Trial,
+    found: Search,
     baseline: Trial,
     test: TestRows | None,
     budget: Budget,
     progress: Callable[[float], None],
 ) -> Evidence:
+    own = found.best
     runner = Runner(own, baseline, budget, progress)
-    runner.run()
+    runner.run(propose(own, found.untried))
     experiments = [experiment for experiment, _ in runner.done]
     evidence = replace(
         evidence, experiments=experiments, screened=runner.screened, untested=runner.untested, experimented=True
@@ -55,9 +58,10 @@ def with_experiments(
         return evidence
     best, trial = min(runner.done, key=lambda done: done[0].fit.loss.value)
     is_poor = own.loss.validation - best.fit.loss.value > evidence.material
-    if is_poor and on_test.own.loss.value > own.loss.validation:
-        return replace(evidence, test=replace(on_test, sound=(best, test.outcome(trial, refit(trial, budget)))))
-    return evidence
+    if not (is_poor and on_test.own.loss.value > own.loss.validation):
+        return evidence
+    outcome = runner.guarded(f"{best.title}, on the test rows", lambda: test.outcome(trial, refit(trial, budget)))
+    return replace(evidence, test=replace(on_test, sound=(best, outcome))) if outcome else evidence
 
 
 def curves(metrics: Metrics) -> Curves:

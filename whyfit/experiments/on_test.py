@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyfit.data.table import Table
-from whyfit.diagnosis.evidence import Outcome, Shift, TestEvidence
+from whyfit.diagnosis.evidence import OnTest, Outcome, Shift, TestEvidence
 from whyfit.estimate import Estimate
-from whyfit.evaluation.bootstrap import Bootstrap
+from whyfit.evaluation.bootstrap import DRAWS, Bootstrap
 from whyfit.evaluation.labelled import Labelled
 from whyfit.evaluation.metrics import Metric
 from whyfit.evaluation.scored import Scored
@@ -22,6 +22,8 @@ from whyfit.preprocess.inputs import Inputs
 from whyfit.task import Forecast
 
 MOST_REPAIRS = 5
+FEW_ROWS = 30
+MOST_ROWS_FOR_LUCK = 200
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,30 @@ class TestRows:
         shifts = column_shifts(self.study, self.table, inputs.layout)
         if self.labelled is None:
             return TestEvidence(None, shifts)
-        own = self._outcome(pipeline, inputs)
+        own = self.outcome(trial, pipeline)
         if own.loss.value > trial.loss.validation:
             shifts[:MOST_REPAIRS] = (self._repaired(shift, pipeline, inputs) for shift in shifts[:MOST_REPAIRS])
-        return TestEvidence(own, shifts, target_shift(self.study.labelled, self.labelled))
+        return TestEvidence(
+            own, shifts, target_shift(self.study.labelled, self.labelled), few_rows=len(self.labelled.rows) < FEW_ROWS
+        )
 
-    def outcome(self, trial: Trial, pipeline: Pipeline[Predictor]) -> Outcome:
-        return self._outcome(pipeline, self._inputs(trial))
+    def outcome(self, trial: Trial, pipeline: Pipeline[Predictor]) -> OnTest:
+        outcome = self._outcome(pipeline, self._inputs(trial))
+        return OnTest(outcome.loss, outcome.score, self._by_luck(trial))
+
+    def _by_luck(self, trial: Trial) -> float:
+        """A few test rows cannot show their own noise to a bootstrap, so it is taken from the held-out rows."""
+        study, count = self.study, len(self.labelled.rows) if self.labelled else 0
+        if count > MOST_ROWS_FOR_LUCK:
+            return 0.0
+        by_row = []
+        for fold, forecast in zip(study.folds, trial.forecasts, strict=True):
+            rows = fold.held_out.index
+            by_row.append(
+                study.loss.tally(Scored(study.labelled.answers(rows, np.arange(len(rows)), len(rows)), forecast))
+            )
+        drawn = np.random.default_rng([study.plan.spec.seed, 5]).choice(np.vstack(by_row), (DRAWS, count))
+        return float(np.quantile(study.loss.score(drawn.sum(axis=1), study.labelled.goal), 0.99))
 
     def _inputs(self, trial: Trial) -> Inputs:
         return inputs_like(self.table, self.study.examples(trial.recipe).inputs.layout)

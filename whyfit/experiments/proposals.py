@@ -1,6 +1,6 @@
 """Which experiments to run. Each is a patch on the spec as it was sent, so a rerun of it gets the same score."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,19 +23,19 @@ class Proposal:
     candidate: Candidate
 
 
-def propose(own: Trial) -> list[Proposal]:
+def propose(own: Trial, untried: Sequence[Candidate]) -> list[Proposal]:
     """The probes first, since they show how much there is to gain. Nothing that the run itself tried."""
     plan, asked = own.study.plan, own.candidate
     family = FAMILIES[asked.recipe.model.family]
     changes = [*family.changes(asked.recipe.model, len(own.study.labelled.rows)), *_preprocessing(own)]
-    seen, proposals = {each.recipe.model_dump_json() for each in plan.candidates}, []
+    seen, proposals = {each.key for each in plan.candidates} - {each.key for each in untried}, []
     for change in [*changes, *(_afresh(own, probe) for probe in plan.probes)]:
         try:
             candidate = plan.candidate(patch.compose(asked.patch, change.patch))
         except SpecError:  # a step past the end of a parameter's range
             continue
-        if (key := candidate.recipe.model_dump_json()) not in seen:
-            seen.add(key)
+        if candidate.key not in seen:
+            seen.add(candidate.key)
             other = change not in changes and candidate.recipe.model.family != family.name
             solves = change.direction is Direction.OPTIMISE
             kind: Literal["change", "optimisation", "probe"] = (

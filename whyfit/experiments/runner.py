@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from whyfit.budget import Budget
 from whyfit.diagnosis.evidence import MATERIAL, Experiment, Fit
@@ -11,8 +12,10 @@ from whyfit.errors import SpecError
 from whyfit.evaluation.search import search
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
-from whyfit.experiments.proposals import Proposal, propose
+from whyfit.experiments.proposals import Proposal
 from whyfit.families.protocol import OUT_OF_TIME, Direction
+
+T = TypeVar("T")
 
 MOST_ROWS_UNSCREENED = 20_000
 SCREENING_ROWS = 8_000
@@ -39,14 +42,32 @@ class Runner:
     screened: list[Experiment] = field(default_factory=list)
     untested: list[str] = field(default_factory=list)
 
-    def run(self) -> None:
-        study, proposals = self.own.study, propose(self.own)
+    def run(self, proposals: list[Proposal]) -> None:
+        study = self.own.study
         if len(study.labelled.rows) > MOST_ROWS_UNSCREENED and study.plan.spec.diagnosis.depth != "thorough":
             proposals = self._screen(proposals)
         for at, proposal in enumerate(proposals):
             if self._could_help(proposal) and (result := self._try(study, proposal)):
                 self.done.append(result)
             self.progress((at + 1) / len(proposals))
+
+    def guarded(self, title: str, experiment: Callable[[], T]) -> T | None:
+        try:
+            if self.budget.spent:
+                raise TimeoutError
+            return experiment()
+        except TimeoutError:
+            self.untested.append(f'There was no time for the experiment "{title}". Raise time_limit.')
+        except Exception as error:
+            log.exception("The experiment %r failed", title)
+            self.untested.append(f'The experiment "{title}" failed: {error}')
+        return None
+
+    def _cross_validate(self, study: Study, proposal: Proposal) -> Trial:
+        trial = search(study, [proposal.candidate], self.budget.share(0.7)).best
+        if OUT_OF_TIME in trial.shortfalls:  # a rerun would not be cut short at the same point
+            raise TimeoutError
+        return trial
 
     def _could_help(self, proposal: Proposal) -> bool:
         """Restraint cannot win back more than the gap between the training loss and the held-out one."""
@@ -72,14 +93,8 @@ class Runner:
 
     def _try(self, study: Study, proposal: Proposal) -> tuple[Experiment, Trial] | None:
         start = time.perf_counter()
-        try:
-            trial = None if self.budget.spent else search(study, [proposal.candidate], self.budget.share(0.7)).best
-        except Exception as error:
-            log.exception("The experiment %r failed", proposal.title)
-            self.untested.append(f'The experiment "{proposal.title}" failed: {error}')
-            return None
-        if trial is None or OUT_OF_TIME in trial.shortfalls:
-            self.untested.append(f'There was no time for the experiment "{proposal.title}". Raise time_limit.')
+        trial = self.guarded(proposal.title, lambda: self._cross_validate(study, proposal))
+        if trial is None:
             return None
         asked, used = vars(proposal.candidate.recipe.model), vars(trial.recipe.model)
         chosen = "".join(f" ({name} = {value:g})" for name, value in used.items() if value != asked[name])

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from whyfit.arrays import Arrays, Floats
+from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Family, Fits, Fitted, Params, Predictor
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
@@ -38,7 +38,7 @@ class Boosted(Fitted):
     threads: int = 0
 
     def predict(self, features: Features) -> Forecast:
-        values = self.booster.predict(features.matrix(), num_threads=self.threads)
+        values = self.booster.predict(features.matrix(prefer_sparse=True), num_threads=self.threads)
         if self.units is not None:
             return Forecast(values * self.units[1] + self.units[0])
         return Forecast(np.column_stack([1 - values, values]) if values.ndim == 1 else values)
@@ -49,6 +49,19 @@ class Boosted(Fitted):
 
     def importances(self) -> Floats:
         return np.nan_to_num(self.booster.feature_importance("gain"), posinf=0)
+
+
+@dataclass
+class _StoppedEarly(Fits):
+    models: Sequence[Boosted]
+    sample: Sample
+    params: BoostingParams
+
+    def finish(self, at: int) -> Fitted:
+        """The model to keep learns from the watched rows too, for as many rounds as they allowed."""
+        (first,) = self.models
+        whole = first if first.shortfall else _boost(self.sample, self.params, first.booster.best_iteration)
+        return first if whole.shortfall else whole
 
 
 class Boosting(Family[BoostingParams]):
@@ -62,40 +75,13 @@ class Boosting(Family[BoostingParams]):
         )
 
     def fit(self, sample: Sample, settings: Sequence[BoostingParams]) -> Fits:
-        import lightgbm
-
         (params,) = settings
         assert params.n_estimators
-        target, units = (sample.target, None) if len(sample.classes) else sample.standard_target()
-        options = _options(params, sample)
-
-        def dataset(rows: Any, reference: Any = None) -> Any:
-            weights = None if sample.weights is None else sample.weights[rows]
-            matrix = sample.features.take(rows).matrix()
-            return lightgbm.Dataset(matrix, target[rows], weight=weights, reference=reference, params=options)
-
-        stops_early = params.early_stopping and len(sample) >= FEWEST_ROWS_TO_STOP_EARLY
-        watched = sample.set_aside(0.1 if len(sample) >= 5000 else 0.2) if stops_early else None
-        training = dataset(slice(None) if watched is None else ~watched)
-        booster = lightgbm.Booster(options, training)
-        if stops_early:
-            booster.add_valid(dataset(watched, training), "watched")
-
-        best, lowest, shortfall = 1, np.inf, None
-        for rounds in range(1, params.n_estimators + 1):
-            exhausted = booster.update()
-            loss = booster.eval_valid()[0][2] if stops_early else -rounds
-            if loss < lowest:
-                best, lowest = rounds, loss
-            if exhausted or rounds - best >= PATIENCE:
-                break
-            if sample.budget.spent and rounds < params.n_estimators:
-                shortfall = OUT_OF_TIME
-                break
-        booster.best_iteration = best
-        boosted = Boosted(booster, units, options["num_threads"])
-        boosted.shortfall = shortfall
-        return Fits([boosted])
+        if params.early_stopping and len(sample) >= FEWEST_ROWS_TO_STOP_EARLY:
+            (watched,) = sample.set_aside(0.1 if len(sample) >= 5000 else 0.2)
+            if watched.any():
+                return _StoppedEarly([_boost(sample, params, params.n_estimators, watched)], sample, params)
+        return Fits([_boost(sample, params, params.n_estimators)])
 
     def load(self, arrays: Arrays, params: BoostingParams) -> Predictor:
         import lightgbm
@@ -103,6 +89,8 @@ class Boosting(Family[BoostingParams]):
         return Boosted(lightgbm.Booster(model_str=arrays["text"].tobytes().decode()), arrays.get("units"))
 
     def changes(self, params: BoostingParams, rows: int) -> Iterator[Change]:
+        if params.learning_rate > 1:  # each round overshoots, and from 2 up the error grows
+            yield Change("Lower the learning rate to 0.1", Direction.OPTIMISE, {"model": {"learning_rate": 0.1}})
         defaults: Json = dict.fromkeys(params.model_dump(exclude={"family"}))
         if params.model_dump() != self.resolve(BoostingParams(), "regression").model_dump():
             yield Change("Boost with the default settings, stopped early", Direction.EITHER, {"model": defaults})
@@ -112,6 +100,38 @@ class Boosting(Family[BoostingParams]):
     def probe(self, rows: int) -> Change:
         leaf = {} if _leaf_size(rows) == 20 else {"min_samples_leaf": _leaf_size(rows)}
         return Change("Use gradient boosting", Direction.EITHER, {"model": {"family": self.name, **leaf}})
+
+
+def _boost(sample: Sample, params: BoostingParams, most_rounds: int, watched: Ints | None = None) -> Boosted:
+    import lightgbm
+
+    target, units = (sample.target, None) if len(sample.classes) else sample.standard_target()
+    options = _options(params, sample)
+
+    def dataset(rows: Ints | slice, reference: Any = None) -> Any:
+        weights = None if sample.weights is None else sample.shares[rows] * len(sample)
+        matrix = sample.features.take(rows).matrix(prefer_sparse=True)
+        return lightgbm.Dataset(matrix, target[rows], weight=weights, reference=reference, params=options)
+
+    training = dataset(slice(None) if watched is None else ~watched)
+    booster = lightgbm.Booster(options, training)
+    if watched is not None:
+        booster.add_valid(dataset(watched, training), "watched")
+    boosted = Boosted(booster, units, options["num_threads"])
+
+    best, lowest = 1, np.inf
+    for rounds in range(1, most_rounds + 1):
+        exhausted = booster.update()
+        loss = -rounds if watched is None else booster.eval_valid()[0][2]
+        if loss < lowest:
+            best, lowest = rounds, loss
+        if exhausted or rounds - best >= PATIENCE:
+            break
+        if sample.budget.spent and rounds < most_rounds:
+            boosted.shortfall = OUT_OF_TIME
+            break
+    booster.best_iteration = best
+    return boosted
 
 
 def _leaf_size(rows: int) -> int:
@@ -126,7 +146,7 @@ def _options(params: BoostingParams, sample: Sample) -> Json:
         "learning_rate": params.learning_rate,
         "num_leaves": params.max_leaf_nodes,
         "min_data_in_leaf": params.min_samples_leaf,
-        "lambda_l2": params.l2_regularization,
+        "lambda_l2": params.l2_regularization * len(sample) / sample.weight,  # the weights are scaled to a mean of 1
         "min_data_in_bin": 1,
         "seed": sample.seed % 2**31,
         "num_threads": min(sample.threads, len(sample) * sample.encoder.width // CELLS_PER_THREAD + 1),

@@ -13,6 +13,7 @@ from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.explain import Equation
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import Inputs, chunks
+from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
 from whyfit.record import Choice, Json
@@ -102,6 +103,9 @@ class Family(ABC, Generic[P]):
     linear: ClassVar[bool] = False
     """Sees curves only through `polynomial`."""
     needs_scaling: ClassVar[bool] = True
+    keeps_time: ClassVar[bool] = True
+    """Watches `Sample.budget`, or is never slow."""
+    most_classes: ClassVar[int] = 1000
 
     @property
     def name(self) -> str:
@@ -111,13 +115,17 @@ class Family(ABC, Generic[P]):
         """Fills in the defaults that depend on the task or on other parameters."""
         return params
 
+    def encoding(self, options: Preprocess) -> Preprocess:
+        """The preprocessing to carry out, which may be any that gives this family the same model."""
+        return options
+
     def settings(self, params: P, everything: Sample) -> list[P]:
         """The settings to choose from, where a penalty was left out."""
         return [params]
 
     def path(self, params: P) -> Hashable:
         """Settings that lie on the same path are given to `fit` together."""
-        return params
+        return params.model_dump_json()  # as JSON, since 1 and 1.0 can mean different things
 
     @abstractmethod
     def fit(self, sample: Sample, settings: Sequence[P]) -> Fits: ...

@@ -34,9 +34,13 @@ class Auto(Params):
 PARAMS: dict[str, type[Params]] = {"auto": Auto} | {name: family.params for name, family in FAMILIES.items()}
 
 
-def probes(task: Task, rows: int) -> list[Change]:
+def suited(task: Task, classes: int) -> list[Family[Any]]:
+    return [family for family in _ALL if task in family.tasks and classes <= family.most_classes]
+
+
+def probes(task: Task, classes: int, rows: int) -> list[Change]:
     """Sound models of different kinds, which show what the data allows. The cheapest comes first."""
-    return [probe for family in _ALL if task in family.tasks and (probe := family.probe(rows))]
+    return [probe for family in suited(task, classes) if (probe := family.probe(rows))]
 
 
 def warm_up() -> None:

@@ -26,6 +26,8 @@ class SvmParams(Params):
 class Svm(Family[SvmParams]):
     params = SvmParams
     libraries = ("sklearn.svm", "scipy.optimize")
+    keeps_time = False
+    most_classes = 100  # it has a machine for each pair
 
     def fit(self, sample: Sample, settings: Sequence[SvmParams]) -> Fits:
         (params,) = settings
@@ -90,8 +92,7 @@ def _calibrate(params: SvmParams, matrix: Floats, sample: Sample) -> Floats:
 
     classes, target = len(sample.classes), sample.target
     decisions, seen = [], []
-    for part in range(3 if len(sample) <= MOST_ROWS_TO_CROSS_CALIBRATE else 1):
-        aside = sample.set_aside(1 / 3, part)
+    for aside in sample.set_aside(1 / 3, most=3 if len(sample) <= MOST_ROWS_TO_CROSS_CALIBRATE else 1):
         weights = None if sample.weights is None else sample.weights[~aside]
         decisions.append(_solve(params, matrix[~aside], target[~aside], weights, classifies=True).decide(matrix[aside]))
         seen.append(np.flatnonzero(aside))

@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats
-from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Family, Fits, Fitted, Params, Predictor
+from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Family, Fits, Fitted, P, Params, Predictor
 from whyfit.families.tree_arrays import TreeArrays, node_values
 from whyfit.preprocess.features import Features
+from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.sample import Sample
 from whyfit.task import Forecast, Task
 
@@ -53,10 +54,22 @@ class Grown(Fitted):
         return np.maximum(np.mean([estimator.feature_importances_ for estimator in self.estimators], axis=0), 0)
 
 
-class Tree(Family[TreeParams]):
+class _Trees(Family[P]):
+    needs_scaling = False
+
+    def encoding(self, options: Preprocess) -> Preprocess:
+        """Splits do not depend on a column's units, but they are found in single precision, and a scale that is set by
+        a few huge values would round all the ordinary ones together."""
+        by_extremes = options.scale in ("standard", "minmax") and options.polynomial == 1
+        return options.model_copy(update={"scale": "robust"}) if by_extremes else options
+
+    def load(self, arrays: Arrays, params: P) -> Predictor:
+        return TreeArrays(**arrays)
+
+
+class Tree(_Trees[TreeParams]):
     params = TreeParams
     libraries = ("sklearn.tree",)
-    needs_scaling = False
 
     def fit(self, sample: Sample, settings: Sequence[TreeParams]) -> Fits:
         from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -67,18 +80,14 @@ class Tree(Family[TreeParams]):
         tree = kind(**params.model_dump(exclude={"family"}), random_state=sample.seed)
         return Fits([Grown([tree.fit(sample.features.matrix(np.float32), sample.target, sample.weights)], classifies)])
 
-    def load(self, arrays: Arrays, params: TreeParams) -> Predictor:
-        return TreeArrays(**arrays)
-
     def changes(self, params: TreeParams, rows: int) -> Iterator[Change]:
         step = rows**0.5
         return _leaf_changes(params, rows, [round(step * factor) for factor in (1 / 8, 1 / 3, 1, 3)])
 
 
-class Forest(Family[ForestParams]):
+class Forest(_Trees[ForestParams]):
     params = ForestParams
     libraries = ("sklearn.ensemble",)
-    needs_scaling = False
 
     def resolve(self, params: ForestParams, task: Task) -> ForestParams:
         if params.max_features is not None:
@@ -86,13 +95,10 @@ class Forest(Family[ForestParams]):
         left_out = "max_features" not in params.model_fields_set  # a stated null is all of them, as in scikit-learn
         return params.model_copy(update={"max_features": "sqrt" if left_out and task == "classification" else 1.0})
 
-    def path(self, params: ForestParams) -> str:
-        return params.model_dump_json()  # one feature (1) and all of them (1.0) are equal as numbers
-
     def fit(self, sample: Sample, settings: Sequence[ForestParams]) -> Fits:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-        params = settings[0]
+        (params,) = settings
         classifies = bool(len(sample.classes))
         kind = RandomForestClassifier if classifies else RandomForestRegressor
         shape = params.model_dump(exclude={"family", "n_estimators"})
@@ -105,10 +111,7 @@ class Forest(Family[ForestParams]):
         grown = Grown(forest.estimators_, classifies)
         if forest.n_estimators < params.n_estimators:
             grown.shortfall = OUT_OF_TIME
-        return Fits([grown] * len(settings))
-
-    def load(self, arrays: Arrays, params: ForestParams) -> Predictor:
-        return TreeArrays(**arrays)
+        return Fits([grown])
 
     def changes(self, params: ForestParams, rows: int) -> Iterator[Change]:
         yield from _leaf_changes(params, rows, [max(round(rows**0.5 / 6), 3)])

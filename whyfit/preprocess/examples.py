@@ -29,6 +29,9 @@ class Examples:
     """What is learned: the transformed number, or the class's place among the classes."""
     weights: Floats | None
     classes: int
+    units: Ints | None
+    """Each row's group or rank in time, where validation splits by one."""
+    in_time: bool
     _spreads: dict[Cell, Spread] = field(default_factory=dict)
     _moments: dict[Cell, Moments] = field(default_factory=dict)
 

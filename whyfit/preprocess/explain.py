@@ -34,23 +34,20 @@ def shares_by_column(encoder: Encoder, layout: Layout, by_feature: Floats) -> Fl
     if encoder.degree > 1:
         for term, value in zip(polynomial.terms(plain, encoder.degree)[plain:], by_feature[plain:split], strict=True):
             np.add.at(totals, encoder.columns[list(term)], value / len(term))
-    categories = np.searchsorted(layout.starts, encoder.slots, side="right") - 1
-    np.add.at(totals, len(layout.numeric) + categories, by_feature[split:])
+    np.add.at(totals, layout.columns_of(encoder.slots), by_feature[split:])
     return totals / (totals.sum() or 1)
 
 
 def in_own_units(encoder: Encoder, equation: Equation) -> Equation | None:
     """The same model on unscaled columns, unless the scaling is one that coefficients cannot express."""
     split = encoder.numeric_width
-    numeric: Equation | None = Equation(equation.coefficients[:, :split], equation.intercepts)
-    assert numeric is not None
-    if encoder.rescaler is None:
-        numeric = _unscaled(numeric, encoder.scaler)
-    elif isinstance(encoder.scaler, Affine) and (numeric := _unscaled(numeric, encoder.rescaler)):
+    scaled = Equation(equation.coefficients[:, :split], equation.intercepts)
+    numeric = _unscaled(scaled, encoder.rescaler or encoder.scaler)
+    if numeric and encoder.rescaler:
+        if not isinstance(encoder.scaler, Affine):
+            return None
         coefficients, constant = polynomial.in_own_units(numeric.coefficients, encoder.scaler, encoder.degree)
         numeric = Equation(coefficients, numeric.intercepts + constant)
-    else:
-        return None
     return numeric and Equation(np.hstack([numeric.coefficients, equation.coefficients[:, split:]]), numeric.intercepts)
 
 

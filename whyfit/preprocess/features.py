@@ -9,7 +9,7 @@ from scipy import sparse
 from whyfit.arrays import Floats, Ints, Precision
 from whyfit.preprocess.inputs import chunks
 
-MOST_DENSE_CELLS = 50_000_000
+MOST_DENSE_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,10 @@ class Features:
         dense = self.dense if self.dense.dtype == dtype else np.clip(self.dense, -most, most).astype(dtype)
         return dense if self.sparse is None else np.hstack([dense, self.sparse.astype(dtype).toarray()])
 
-    def matrix(self, dtype: Precision = np.float64) -> Any:
-        """An array, or a sparse matrix where an array would be mostly zeros and very large."""
-        if self.sparse is None or len(self) * self.sparse.shape[1] <= MOST_DENSE_CELLS:
+    def matrix(self, dtype: Precision = np.float64, prefer_sparse: bool = False) -> Any:
+        """An array, or a sparse matrix where the one-hot part of an array would be wasteful."""
+        hot = self.width - self.dense.shape[1]
+        if hot <= max(2 * self.dense.shape[1], 32) or not (prefer_sparse or len(self) * hot > MOST_DENSE_CELLS):
             return self.array(dtype)
         dense = sparse.csr_matrix(Features(self.dense).array(dtype))
         return sparse.hstack([dense, self.sparse], format="csr", dtype=dtype)

@@ -38,6 +38,10 @@ class Layout:
     def slots(self) -> int:
         return int(self.starts[-1])
 
+    def columns_of(self, slots: Ints) -> Ints:
+        """Each slot's column, as its place in `names`."""
+        return len(self.numeric) + np.searchsorted(self.starts, slots, side="right") - 1
+
     def slot_names(self) -> list[str]:
         return [f"{name}={level}" for name, levels in self.categories.items() for level in (*levels, "")]
 

@@ -2,6 +2,9 @@
 
 Each part is centred on its own mean and parts are only ever added. Taking a fold away from a total would be as
 quick, but one wild held-out value would then wipe out the digits of the training rows.
+
+A long sum rounds, so what is left of the mean after centring is measured and taken out too. Otherwise a column that is
+the same in every row would seem to vary, and be scaled up to pure noise.
 """
 
 from collections.abc import Sequence
@@ -34,7 +37,8 @@ class Spread:
         block -= mean
         if not complete:
             block *= present
-        return cls(weight, mean, weights @ np.square(block, out=block))
+        left = weights @ block / np.where(weight > 0, weight, 1)
+        return cls(weight, mean + left, np.maximum(weights @ np.square(block, out=block) - weight * left**2, 0))
 
     @classmethod
     def pooled(cls, parts: Sequence["Spread"]) -> "Spread":
@@ -73,15 +77,17 @@ class Moments:
 
         mean[:width] = features.sums(weights[None])[0] / weight
         dense -= mean[:split]
+        left = weights @ dense / weight
+        mean[:split] += left
         if weighted:
             dense *= root[:, None]
-        gram[:split, :split] = dense.T @ dense
+        gram[:split, :split] = dense.T @ dense - np.outer(weight * left, left)
         if hot is not None:
             hot = hot.multiply(root[:, None]).tocsr() if weighted else hot
             across = hot.T.tocsr()
-            gram[split:width, :split] = across @ dense
-            gram[:split, split:width] = gram[split:width, :split].T
             share = mean[split:width]
+            gram[split:width, :split] = across @ dense - np.outer(weight * share, left)
+            gram[:split, split:width] = gram[split:width, :split].T
             gram[split:width, split:width] = (across @ hot).toarray() - np.outer(weight * share, share)
         if target is not None:
             mean[width] = weights @ target / weight

@@ -106,14 +106,22 @@ class Sample:
         deviation = np.sqrt(np.average((self.target - mean) ** 2, weights=self.weights)) or 1.0
         return (self.target - mean) / deviation, np.array([mean, deviation])
 
-    def set_aside(self, fraction: float, part: int = 0) -> Ints:
-        """A mask of that share of the rows, for a solver's own checks. It never takes the last row of a class."""
-        order = np.random.default_rng(self.seed).permutation(len(self))
+    def set_aside(self, fraction: float, most: int = 1) -> list[Ints]:
+        """Masks, each of that share of the rows, for a solver's own checks. They split the rows as validation does:
+        whole groups, or the latest period. None takes all the rows of a class."""
+        random, step, units = np.random.default_rng(self.seed), round(1 / fraction), self.examples.units
         kinds = self.target if len(self.classes) else np.zeros(len(self), int)
-        order = order[np.argsort(kinds[order], kind="stable")]
-        mask = np.zeros(len(self), bool)
-        mask[order[part :: round(1 / fraction)]] = True
-        return mask & (np.bincount(kinds)[kinds] > 1)
+        places = np.empty(len(self), int)
+        order = random.permutation(len(self))
+        places[order[np.argsort(kinds[order], kind="stable")]] = np.arange(len(self))
+        if units is not None and len(found := np.unique(units[self.rows.index])) >= step:
+            ranks = np.searchsorted(found, units[self.rows.index])
+            if self.examples.in_time:
+                places, most = (len(found) - 1 - ranks) * step // len(found), 1
+            else:
+                places = random.permutation(len(found))[ranks]
+        masks = (places % step == part for part in range(most))
+        return [mask & (np.bincount(kinds, ~mask)[kinds] > 0) for mask in masks]
 
     def in_chunks(self) -> Iterator[tuple[Features, Floats | None, Floats]]:
         """Features, weights and targets, a few rows at a time."""

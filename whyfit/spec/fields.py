@@ -22,8 +22,10 @@ Depth: TypeAlias = Literal["standard", "quick", "thorough"]
 KINDS = {"model": ("family", "auto"), "validation": ("scheme", "kfold")}
 """Objects that come in kinds: the field that says which, and its default."""
 
+PRINTABLE = r"^[^\x00-\x1f]*$"
+
 _Folds = Annotated[int, Field(ge=2, le=200)]
-_Printable = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+_Printable = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]
 
 
 class _Scheme(Choice):

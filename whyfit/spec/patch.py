@@ -49,7 +49,8 @@ def _replaced(spec: Json, patch: Json) -> list[str]:
         for name, (field, default) in KINDS.items()
         if isinstance(patch.get(name), dict)
         and field in patch[name]
-        and (patch[name][field] or default) != (spec.get(name) or {}).get(field, default)
+        and isinstance(old := spec.get(name, {}), dict)
+        and (patch[name][field] or default) != old.get(field, default)
     ]
 
 

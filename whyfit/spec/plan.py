@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from whyfit.data.rows import table_from_rows
 from whyfit.data.table import Column, ColumnType
-from whyfit.errors import Fault, SpecError, quoted
+from whyfit.errors import DataError, Fault, SpecError, quoted
 from whyfit.families.protocol import Change
-from whyfit.families.registry import FAMILIES, Auto, probes
+from whyfit.families.registry import FAMILIES, Auto, probes, suited
 from whyfit.lazy import lazy
 from whyfit.preprocess.encoder import MOST_LEVELS
 from whyfit.preprocess.polynomial import count_terms
@@ -26,6 +27,10 @@ class Candidate:
     patch: Json
     """Turns the spec as it was sent into this candidate alone."""
     recipe: Recipe
+
+    @property
+    def key(self) -> str:
+        return self.recipe.model_dump_json()
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class Plan:
     @lazy
     def candidates(self) -> list[Candidate]:
         candidates = []
-        for at, change in enumerate(search.patches(self.spec.search)):
+        for at, change in enumerate(search.patches(self.spec.search, self.sent.get("model", {}))):
             try:
                 candidate = self.candidate(change)
                 if isinstance(candidate.recipe.model, Auto):
@@ -81,11 +86,15 @@ class Plan:
                     raise
                 first, *others = (Fault(f.detail, search.locate(self.spec.search, at, f.pointer)) for f in error.faults)
                 raise SpecError(first.detail, first.pointer, *others) from None
-        return candidates
+        return list({each.key: each for each in candidates}.values())
 
     @property
     def probes(self) -> list[Change]:
-        return probes(self.task, self.profile.rows)
+        return probes(self.task, self.classes, self.profile.rows)
+
+    @property
+    def classes(self) -> int:
+        return self.target.distinct if self.task == "classification" else 0
 
     @property
     def target(self) -> Column:
@@ -97,9 +106,10 @@ class Plan:
         self._check_width(recipe)
         self._check_transform(recipe)
         if family := FAMILIES.get(recipe.model.family):
-            if self.task not in family.tasks:
-                fitting = [name for name, other in FAMILIES.items() if self.task in other.tasks]
-                detail = f'The family "{family.name}" is not for {self.task}, which "{self.spec.target}" calls for.'
+            if family not in suited(self.task, self.classes):
+                fitting = [other.name for other in suited(self.task, self.classes)]
+                kind = f"over {family.most_classes} classes" if self.task in family.tasks else self.task
+                detail = f'The family "{family.name}" is not for {kind}, which "{self.spec.target}" calls for.'
                 raise SpecError(f"{detail} Choose from {quoted(fitting, 20)}.", "/model/family")
             recipe = recipe.model_copy(update={"model": family.resolve(recipe.model, self.task)})
         return Candidate(change, recipe)
@@ -112,7 +122,7 @@ class Plan:
         return change if same_task else change | {"task": self.task}
 
     def resolved(self, recipe: Recipe | None = None) -> Json:
-        """The spec in full. With the recipe that was chosen, it has no choice left open."""
+        """The spec in full. With a recipe, it shows what the search and the penalty path chose."""
         if recipe is None:
             recipe = self.candidates[0].recipe if len(self.candidates) == 1 else self.spec
         chosen = {"ignore": [*recipe.ignore, *self.unusable(recipe)], "preprocess": recipe.preprocess}
@@ -148,6 +158,14 @@ class Plan:
         if not test.absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
             detail = f"The test dataset has no column {quoted(absent)}. Add it there, or ignore it."
             raise SpecError(detail, "/test_dataset")
+        for name in filter(test.by_name.__contains__, [*needed, self.spec.target]):
+            trained, words = self.profile.by_name[name], test.by_name[name].top
+            if trained.type.is_numeric and words:
+                try:
+                    table_from_rows([{name: word} for word in words], like=[trained])
+                except DataError:
+                    detail = f'"{name}" is a {trained.type} in training, but the test dataset has {quoted(words, 3)}.'
+                    raise SpecError(f"{detail} Correct it there, or ignore it.", "/test_dataset") from None
 
     def _taken(self, recipe: Recipe) -> set[str | None]:
         # Held-out groups are never among the training ones, so the group's name can only mislead.

@@ -5,6 +5,7 @@ from functools import reduce
 from itertools import product
 
 from whyfit.errors import SpecError, quoted
+from whyfit.families.registry import PARAMS
 from whyfit.record import Json
 from whyfit.spec import patch
 from whyfit.spec.fields import Recipe
@@ -13,7 +14,7 @@ from whyfit.spec.parsing import pointer
 MOST_CANDIDATES = 2000
 
 
-def patches(search: Json | list[Json] | None) -> list[Json]:
+def patches(search: Json | list[Json] | None, model: Json) -> list[Json]:
     if not search:
         return [{}]
     if isinstance(search, list):
@@ -32,6 +33,8 @@ def patches(search: Json | list[Json] | None) -> list[Json]:
     # The family comes first, since changing it starts the model afresh.
     paths = sorted(search, key=lambda path: path not in ("model", "model.family"))
     axes = [[patch.nested(path, value) for value in search[path]] for path in paths]
+    if "model.family" in search:
+        axes[paths.index("model.family")] = [_as_family(name, model) for name in search["model.family"]]
     return [reduce(patch.compose, combination, {}) for combination in product(*axes)]
 
 
@@ -41,6 +44,12 @@ def locate(search: Json | list[Json], at: int, inside: str) -> str:
         return pointer("search", at) + inside
     path = ".".join(inside.split("/")[1:3])
     return next((pointer("search", key) for key in (path, path.partition(".")[0]) if key in search), inside)
+
+
+def _as_family(name: object, model: Json) -> Json:
+    """In a grid, each family gets those of the spec's parameters that it has, so that they compete on equal terms."""
+    known = PARAMS[name].model_fields if isinstance(name, str) and name in PARAMS else ()
+    return {"model": {field: value for field, value in model.items() if field in known} | {"family": name}}
 
 
 def _check_searchable(name: str, where: str) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, Outcome, Shift, TestEvidence
+from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, OnTest, Shift, TestEvidence
 from whyfit.diagnosis.records import Curves
 from whyfit.diagnosis.verdict import diagnose
 from whyfit.estimate import Estimate
@@ -12,11 +12,12 @@ from whyfit.estimate import Estimate
 def outcome(loss, noise=0.01, score=None):
     draws = np.random.default_rng(int(loss * 1000)).normal(0, noise, 1000)
     score = loss if score is None else score
-    return Outcome(Estimate(loss, lambda: loss + draws), Estimate(score, lambda: score + draws))
+    return OnTest(Estimate(loss, lambda: loss + draws), Estimate(score, lambda: score + draws))
 
 
 def fit(train, held_out, **how):
-    return Fit(*vars(outcome(held_out, **how)).values(), train, train)
+    measured = outcome(held_out, **how)
+    return Fit(measured.loss, measured.score, train, train)
 
 
 def tried(train, held_out, kind="change", **how):

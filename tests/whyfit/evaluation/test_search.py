@@ -43,3 +43,13 @@ def test_a_search_that_runs_out_of_time_keeps_its_best_so_far():
     report = fit(mixed(1000), "tree", search={"model.min_samples_leaf": list(range(1, 1500))}, time_limit=0.5).report
     assert 1 <= len(report.metrics.candidates) < 1499
     assert "no time for" in report.warnings[-1]
+
+
+def test_a_repeated_candidate_is_tried_once():
+    assert len(fit(mixed(), "tree", search={"model.max_depth": [2, 3, 3]}).report.metrics.candidates) == 2
+
+
+def test_families_in_a_grid_share_the_parameters_that_they_have():
+    model = {"family": "forest", "max_depth": 1, "n_estimators": 3}
+    tree = fit(mixed(), model, search={"model.family": ["forest", "tree"]}).report.metrics.candidates[1]
+    assert tree.validation == fit(mixed(), {"family": "tree", "max_depth": 1}).report.diagnosis.scores.validation

@@ -117,3 +117,25 @@ def test_a_file_that_is_not_a_model_is_refused(tmp_path):
     (tmp_path / "other.zip").write_text("a,b")
     with pytest.raises(DataError, match="not a whyfit model file"):
         whyfit.load(tmp_path / "other.zip")
+
+
+@pytest.mark.parametrize("family", ["tree", "forest", "boosting"])
+def test_a_few_huge_values_do_not_hide_a_column_from_trees(family):
+    x = np.random.default_rng(0).uniform(0, 1, 1000)
+    frame = pl.DataFrame({"x": np.where(np.arange(1000) < 10, 999_999_999, x), "y": np.sin(6 * x)})
+    assert fit(frame, family, metric="r2").report.diagnosis.scores.validation > 0.9
+
+
+@pytest.mark.parametrize(("family", "classes", "degree"), [("ridge", 0, 1), ("ridge", 0, 2), ("logistic", 2, 1)])
+def test_a_constant_column_is_seen_to_be_constant_in_a_long_table(family, classes, degree):
+    frame = mixed(60_000, classes=classes, numeric=3).with_columns(c=0.1, d=1e9 / 7)
+    model = fit(frame, family, weight="w", preprocess={"polynomial": degree}).model
+    assert (outputs(model, frame.head().with_columns(c=0.2, d=0)) == outputs(model, frame.head())).all()
+
+
+@pytest.mark.parametrize("family", ["boosting", "svm"])
+def test_a_solver_s_own_checks_keep_groups_whole(family):
+    """Each row has twenty twins. Checked on twins of its training rows, a solver would learn them by heart."""
+    frame = pl.concat([mixed(60, classes=2).with_columns(pl.col("y").shuffle(0), g=pl.int_range(60))] * 20)
+    scores = fit(frame, family, validation={"scheme": "group", "column": "g"}).report.diagnosis.scores
+    assert scores.validation < 1.35 * scores.baseline

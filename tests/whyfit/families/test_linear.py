@@ -154,3 +154,10 @@ def test_separable_classes_give_a_finite_model():
     result = fit(frame, {"family": "logistic", "C": 1e20}, metric="accuracy")
     assert result.report.diagnosis.scores.train == 1
     assert np.isfinite([*result.model.describe().coefficients.values()]).all()
+
+
+def test_no_column_is_dropped_for_being_small_beside_another():
+    plain = np.random.default_rng(0).normal(size=(50_000, 3))
+    frame = pl.DataFrame(plain * [1e11, 1, 0.01], schema=["a", "b", "c"]).with_columns(y=plain.sum(axis=1))
+    coefficients = fit(frame, "linear", preprocess={"scale": "none"}).model.describe().coefficients
+    assert coefficients == pytest.approx({"a": 1e-11, "b": 1, "c": 100}, rel=1e-9, abs=0)

@@ -128,3 +128,23 @@ def test_early_stopping_keeps_boosting_from_learning_noise():
         for early in (True, False)
     )
     assert stopped.validation < 1.03 * stopped.baseline < unstopped.validation
+
+
+def test_boosting_s_final_model_learns_from_every_row():
+    text = fit(mixed(400), "boosting").model.arrays["predictor"]["text"].tobytes()
+    assert b"internal_count=400 " in text
+
+
+def test_boosting_does_not_depend_on_the_size_of_the_weights():
+    frame = mixed(400)
+    small, large = (fit(frame.with_columns(pl.col("w") * size), "boosting", weight="w").model for size in (2**-20, 1))
+    np.testing.assert_allclose(outputs(small, frame), outputs(large, frame), atol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["boosting", "tree"])
+def test_a_category_with_many_values_is_learned_from_a_sparse_matrix(family, monkeypatch):
+    monkeypatch.setattr("whyfit.preprocess.features.MOST_DENSE_CELLS", 0)
+    frame = pl.DataFrame(
+        {"kind": [f"k{at % 50}" for at in range(3000)], "y": [at % 50 % 7 + 0.5 for at in range(3000)]}
+    )
+    np.testing.assert_allclose(outputs(fit(frame, family).model, frame), frame["y"], atol=0.2)

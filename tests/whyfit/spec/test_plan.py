@@ -62,6 +62,11 @@ def plan(**spec):
         ({"search": {"seed": [1, 2]}}, "/search/seed", "cannot be searched"),
         ({"search": {"model.alpha": []}}, "/search/model.alpha", "a list of the values"),
         ({"search": {"model.a": [0] * 50, "model.b": [0] * 50}}, "/search", "2,500 candidates"),
+        (
+            {"search": {"model": ["ridge"], "model.family": ["ridge"], "model.x": [1]}},
+            "/search/model.x",
+            "no parameter",
+        ),
         ({"device": "gpu"}, "/device", '"cpu"'),
         ({"name": "a\0b"}, "/name", "control characters"),
     ],

@@ -9,8 +9,10 @@ from pydantic import Field
 from whyfit.arrays import Arrays, Floats
 from whyfit.families.linear.likelihood import Likelihood
 from whyfit.families.linear.model import LinearModel, LinearPath
-from whyfit.families.linear.newton import Newton, Penalty
+from whyfit.families.linear.newton import Penalty
 from whyfit.families.linear.penalised import Penalised
+from whyfit.families.linear.proximal import ProximalNewton
+from whyfit.families.linear.quasi_newton import QuasiNewton
 from whyfit.families.protocol import Change, Direction, Fits, Params, Predictor
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
@@ -39,7 +41,9 @@ class Logistic(Penalised[LogisticParams]):
         params = settings[0]
         space = _Space(sample, may_rotate=not params.l1_ratio)
         likelihood = Likelihood(space.features, sample.target, sample.shares, len(sample.classes))
-        newton = Newton(likelihood, params.max_iter or STEPS, sample.budget)
+        newton = (ProximalNewton if params.l1_ratio else QuasiNewton)(
+            likelihood, params.max_iter or STEPS, sample.budget
+        )
 
         strengths = 1 / (np.array([setting.C for setting in settings], float) * sample.weight)
         penalties = [Penalty(strength * params.l1_ratio, strength * (1 - params.l1_ratio)) for strength in strengths]
@@ -63,7 +67,7 @@ class Logistic(Penalised[LogisticParams]):
         return LinearPath(models, lambda: space.encoded.spread(sample.shares)[1], polish, training=space.encoded)
 
     def load(self, arrays: Arrays, params: LogisticParams) -> Predictor:
-        return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=True)
+        return LinearModel.load(arrays, classifies=True)
 
     def probe(self, rows: int) -> Change:
         return Change("Use logistic regression", Direction.EITHER, {"model": {"family": self.name}})

@@ -27,6 +27,10 @@ class LinearModel(Fitted):
     variances: Floats | None = None
     shortfall: str | None = None
 
+    @classmethod
+    def load(cls, arrays: Arrays, classifies: bool) -> "LinearModel":
+        return cls(arrays["coefficients"], arrays["intercepts"], classifies)
+
     def predict(self, features: Features) -> Forecast:
         return self.from_scores(features.scores(self.coefficients))
 

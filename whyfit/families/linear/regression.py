@@ -1,7 +1,6 @@
 """The least-squares families: linear, ridge, lasso and elastic net."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -9,17 +8,13 @@ from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats
 from whyfit.families.linear.centred import Centred
-from whyfit.families.linear.lanczos import lanczos_path
-from whyfit.families.linear.lasso import Descent, lasso_path
-from whyfit.families.linear.model import LinearModel, LinearPath
+from whyfit.families.linear.least_squares import by_descent, by_ridge
+from whyfit.families.linear.model import LinearModel
 from whyfit.families.linear.penalised import Penalised
-from whyfit.families.linear.ridge import ridge_path
-from whyfit.families.protocol import Change, Direction, Family, Fits, Params, Predictor, out_of_steps
+from whyfit.families.protocol import Change, Direction, Family, Fits, Params, Predictor
 from whyfit.preprocess.sample import Sample
 
 PATH_LENGTH = 50
-SWEEPS = 10_000
-POLISHING_SWEEPS = 3_000
 
 
 class LinearParams(Params):
@@ -27,7 +22,7 @@ class LinearParams(Params):
 
 
 class _PenaltyParams(Params):
-    alpha: float | None = Field(None, ge=0, le=1e100, description="Left out: chosen by cross-validation along a path.")
+    alpha: float | None = Field(None, ge=0, le=1e250, description="Left out: chosen by cross-validation along a path.")
     l1_ratio: float
     max_iter: int | None = Field(None, ge=1, le=2**31 - 1, description="Sweeps of coordinate descent, for an L1 part.")
 
@@ -57,10 +52,10 @@ class Linear(Family[LinearParams]):
     needs_scaling = False
 
     def fit(self, sample: Sample, settings: Sequence[LinearParams]) -> Fits:
-        return _by_ridge(Centred(sample), np.zeros(1))
+        return by_ridge(Centred(sample), np.zeros(1))
 
     def load(self, arrays: Arrays, params: LinearParams) -> Predictor:
-        return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=False)
+        return LinearModel.load(arrays, classifies=False)
 
     def changes(self, params: LinearParams, rows: int) -> Iterator[Change]:
         for family in ("ridge", "lasso"):
@@ -75,7 +70,7 @@ class _LeastSquares(Penalised[Q]):
     uses_gram = True
 
     def load(self, arrays: Arrays, params: Q) -> Predictor:
-        return LinearModel(arrays["coefficients"], arrays["intercepts"], classifies=False)
+        return LinearModel.load(arrays, classifies=False)
 
     def grid(self, params: Q, everything: Sample) -> Floats:
         problem = Centred(everything)
@@ -94,8 +89,8 @@ class _LeastSquares(Penalised[Q]):
         problem, params = Centred(sample), settings[0]
         alphas = np.array([setting.alpha for setting in settings], float)
         if not params.l1_ratio:
-            return _by_ridge(problem, alphas * problem.weight)
-        return _by_descent(problem, alphas, params)
+            return by_ridge(problem, alphas * problem.weight)
+        return by_descent(problem, alphas, params.l1_ratio, params.max_iter)
 
 
 class Ridge(_LeastSquares[RidgeParams]):
@@ -107,7 +102,7 @@ class Ridge(_LeastSquares[RidgeParams]):
         return _ridge_grid(Centred(everything))
 
     def fit(self, sample: Sample, settings: Sequence[RidgeParams]) -> Fits:
-        return _by_ridge(Centred(sample), np.array([setting.alpha for setting in settings], float))
+        return by_ridge(Centred(sample), np.array([setting.alpha for setting in settings], float))
 
     def changes(self, params: RidgeParams, rows: int) -> Iterator[Change]:
         yield from super().changes(params, rows)
@@ -132,47 +127,3 @@ def _ridge_grid(problem: Centred) -> Floats:
     if not len(squares):
         return np.ones(1)
     return np.geomspace(10 * squares.sum(), 1e-6 * np.median(squares), PATH_LENGTH)
-
-
-def _by_ridge(problem: Centred, alphas: Floats) -> LinearPath:
-    sample = problem.sample
-    large = problem.is_wide and sample.suits_single_precision
-    if large and (solved := lanczos_path(sample.compact, sample.shares * sample.weight, sample.target, alphas)):
-        return replace(_path(problem, solved[0]), training_errors=solved[1])
-    if len(alphas) == 1:
-        return _path(problem, ridge_path(problem, alphas))
-    # Five digits are enough to choose a penalty. The one chosen is solved again.
-    path = _path(problem, ridge_path(problem, alphas, digits=5))
-    path.polish = lambda at: _path(problem, ridge_path(problem, alphas[at : at + 1])).models[0]
-    return path
-
-
-def _by_descent(problem: Centred, alphas: Floats, params: _PenaltyParams) -> LinearPath:
-    limit, width = params.max_iter or SWEEPS, len(problem.mean) - 1
-    coefficients, converged = np.zeros((len(alphas), width)), np.ones(len(alphas), bool)
-    falling = np.argsort(-alphas, kind="stable")[: np.count_nonzero(alphas)]
-    if len(falling):
-        descent = Descent(params.l1_ratio, 1e-4, limit)  # converged, as scikit-learn has it
-        coefficients[falling], converged[falling] = lasso_path(problem, alphas[falling], descent, np.zeros(width))
-    if not alphas.all():  # descent has no way to tell that it has converged without a penalty
-        coefficients[alphas == 0] = ridge_path(problem, np.zeros(1))
-
-    def polish(at: int) -> LinearModel:
-        if not (alphas[at] and converged[at]):
-            return path.models[at]
-        descent = Descent(params.l1_ratio, 1e-11, POLISHING_SWEEPS)
-        return _path(problem, lasso_path(problem, alphas[at : at + 1], descent, coefficients[at])[0]).models[0]
-
-    path = _path(problem, coefficients)
-    for at in np.flatnonzero(~converged).tolist():
-        path.models[at].shortfall = out_of_steps(limit)
-    return replace(path, models=[polish(0)]) if len(alphas) == 1 else replace(path, polish=polish)
-
-
-def _path(problem: Centred, coefficients: Floats) -> LinearPath:
-    intercepts = problem.mean[-1] - coefficients @ problem.mean[:-1]
-    pairs = zip(coefficients[:, None], intercepts[:, None], strict=True)
-    training = problem.sample.compact if problem.is_wide else None
-    return LinearPath(
-        [LinearModel(*pair, classifies=False) for pair in pairs], lambda: problem.squares[:-1], training=training
-    )

@@ -16,7 +16,9 @@ def ridge_path(problem: Centred, alphas: Floats, digits: int = 9) -> Floats:
     # That is harmless if the rows do not extend along it at all, as with the levels of a category.
     thin = values + alphas.min() < values[-1] * EPSILON * 10.0**digits
     if thin.any():
-        if problem.lengths(vectors[:, thin].T).max() > np.sqrt(values[-1]) * _rank_cutoff(problem):
+        directions = vectors[:, thin].T
+        sizes = values[-1] if problem.is_wide else directions**2 @ problem.squares[:-1]
+        if (problem.lengths(directions) > np.sqrt(sizes) * _rank_cutoff(problem)).any():
             return _by_svd(problem, alphas)
         values, vectors = values[~thin], vectors[:, ~thin]
 
@@ -29,7 +31,10 @@ def ridge_path(problem: Centred, alphas: Floats, digits: int = 9) -> Floats:
 def _by_svd(problem: Centred, alphas: Floats) -> Floats:
     matrix, target = problem.triangle()
     # Rank is judged on columns of equal length, so that a column in small units is not taken for a dependent one.
-    rank = np.linalg.matrix_rank(matrix / np.sqrt(problem.squares[:-1] + 1e-300), rtol=_rank_cutoff(problem))
+    lengths = np.sqrt(problem.squares[:-1] + 1e-300)
+    rank = np.linalg.matrix_rank(matrix / lengths, rtol=_rank_cutoff(problem))
+    if rank == len(lengths) and not alphas.any():  # a unique solution does not depend on the units at all
+        return np.tile(np.linalg.lstsq(matrix / lengths, target, rcond=0)[0] / lengths, (len(alphas), 1))
     left, values, right = np.linalg.svd(matrix, full_matrices=False)
     left, values, right = left[:, :rank], values[:rank], right[:rank]
     return (target @ left * values / (values**2 + alphas[:, None])) @ right

@@ -1,0 +1,60 @@
+"""Picks the solver for a least-squares path, and makes models of its coefficients."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whyfit.arrays import Floats
+from whyfit.families.linear.centred import Centred
+from whyfit.families.linear.lanczos import lanczos_path
+from whyfit.families.linear.lasso import Descent, lasso_path
+from whyfit.families.linear.model import LinearModel, LinearPath
+from whyfit.families.linear.ridge import ridge_path
+from whyfit.families.protocol import out_of_steps
+
+SWEEPS = 10_000
+POLISHING_SWEEPS = 3_000
+
+
+def by_ridge(problem: Centred, alphas: Floats) -> LinearPath:
+    sample = problem.sample
+    large = problem.is_wide and sample.suits_single_precision
+    if large and (solved := lanczos_path(sample.compact, sample.shares * sample.weight, sample.target, alphas)):
+        return replace(_path(problem, solved[0]), training_errors=solved[1])
+    if len(alphas) == 1:
+        return _path(problem, ridge_path(problem, alphas))
+    # Five digits are enough to choose a penalty. The one chosen is solved again.
+    path = _path(problem, ridge_path(problem, alphas, digits=5))
+    path.polish = lambda at: _path(problem, ridge_path(problem, alphas[at : at + 1])).models[0]
+    return path
+
+
+def by_descent(problem: Centred, alphas: Floats, l1_ratio: float, max_iter: int | None) -> LinearPath:
+    limit, width = max_iter or SWEEPS, len(problem.mean) - 1
+    coefficients, converged = np.zeros((len(alphas), width)), np.ones(len(alphas), bool)
+    falling = np.argsort(-alphas, kind="stable")[: np.count_nonzero(alphas)]
+    if len(falling):
+        descent = Descent(l1_ratio, 1e-4, limit)  # converged, as scikit-learn has it
+        coefficients[falling], converged[falling] = lasso_path(problem, alphas[falling], descent, np.zeros(width))
+    if not alphas.all():  # descent has no way to tell that it has converged without a penalty
+        coefficients[alphas == 0] = ridge_path(problem, np.zeros(1))
+
+    def polish(at: int) -> LinearModel:
+        if not (alphas[at] and converged[at]):
+            return path.models[at]
+        descent = Descent(l1_ratio, 1e-11, POLISHING_SWEEPS)
+        return _path(problem, lasso_path(problem, alphas[at : at + 1], descent, coefficients[at])[0]).models[0]
+
+    path = _path(problem, coefficients)
+    for at in np.flatnonzero(~converged).tolist():
+        path.models[at].shortfall = out_of_steps(limit)
+    return replace(path, models=[polish(0)]) if len(alphas) == 1 else replace(path, polish=polish)
+
+
+def _path(problem: Centred, coefficients: Floats) -> LinearPath:
+    intercepts = problem.mean[-1] - coefficients @ problem.mean[:-1]
+    pairs = zip(coefficients[:, None], intercepts[:, None], strict=True)
+    training = problem.sample.compact if problem.is_wide else None
+    return LinearPath(
+        [LinearModel(*pair, classifies=False) for pair in pairs], lambda: problem.squares[:-1], training=training
+    )

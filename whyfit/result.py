@@ -1,0 +1,128 @@
+"""What a run gives, put together from the winner of its search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whyfit.data.table import Column, ColumnType
+from whyfit.diagnosis.evidence import Evidence
+from whyfit.diagnosis.records import Diagnosis
+from whyfit.diagnosis.verdict import diagnose
+from whyfit.errors import quoted
+from whyfit.evaluation.crossval import baseline
+from whyfit.evaluation.held_out import HeldOut
+from whyfit.evaluation.search import Search
+from whyfit.evaluation.summary import summarise
+from whyfit.evaluation.trial import Trial
+from whyfit.experiments.gather import curves, own_evidence
+from whyfit.experiments.on_test import TestRows
+from whyfit.families.protocol import Fitted
+from whyfit.figures import Metrics
+from whyfit.lazy import lazy
+from whyfit.model import Model, unseen_levels
+from whyfit.pipeline import Pipeline
+from whyfit.preprocess.explain import shares_by_column
+from whyfit.record import Json, Record
+from whyfit.spec.plan import Plan
+
+NO_EXPERIMENTS = "The experiments did not finish, so only the run's own fits were judged."
+
+
+class Report(Record):
+    """All of a result that is JSON."""
+
+    resolved: Json
+    metrics: Metrics
+    diagnosis: Diagnosis
+    warnings: list[str]
+    timings: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Result:
+    model: Model
+    held_out: HeldOut
+    report: Report
+
+
+@dataclass(frozen=True)
+class Winner:
+    found: Search
+    pipeline: Pipeline[Fitted]
+    test: TestRows | None
+
+    def result(self, evidence: Evidence) -> Result:
+        best = self.found.best
+        plan, labelled = best.study.plan, best.study.labelled
+        resolved = plan.resolved(best.recipe)
+        if labelled.goal.positive is not None:
+            resolved["positive"] = labelled.classes[labelled.goal.positive]
+        report = Report(
+            resolved=resolved,
+            metrics=self._metrics,
+            diagnosis=diagnose(evidence, plan.metric, curves(self._metrics)),
+            warnings=[*self._warnings(), *evidence.untested],
+            timings={},
+        )
+        return Result(self._model, self._held_out, report)
+
+    @lazy
+    def baseline(self) -> Trial:
+        return baseline(self.found.best.study)
+
+    @lazy
+    def own_evidence(self) -> Evidence:
+        evidence = own_evidence(self.found.best, self.baseline, self.pipeline, self.test)
+        quick = self.found.best.study.plan.spec.diagnosis.depth == "quick"
+        return evidence if quick else replace(evidence, experimented=True, untested=[NO_EXPERIMENTS])
+
+    @lazy
+    def _metrics(self) -> Metrics:
+        return summarise(self.found.best.study, self.found)
+
+    @lazy
+    def _held_out(self) -> HeldOut:
+        return HeldOut.of(self.found.best)
+
+    @lazy
+    def _model(self) -> Model:
+        trial, pipeline = self.found.best, self.pipeline
+        study, labelled = trial.study, trial.study.labelled
+        layout, encoder = study.examples(trial.recipe).inputs.layout, pipeline.encoder
+        by_feature = pipeline.predictor.importances()
+        shares = shares_by_column(encoder, layout, by_feature if len(by_feature) else np.zeros(encoder.width))
+        about = {"seen": pipeline.seen, "importances": np.nan_to_num(shares)}
+        return Model(
+            read_as(study.plan, set(layout.names)),
+            layout,
+            study.plan.spec.target,
+            labelled.classes,
+            labelled.goal,
+            trial.recipe.model,
+            trial.recipe.preprocess,
+            {"encoder": encoder.save(), "predictor": pipeline.predictor.save(), "about": about},
+        )
+
+    def _warnings(self) -> Iterator[str]:
+        best, study, test = self.found.best, self.found.best.study, self.test
+        yield from study.labelled.warnings
+        if unusable := study.plan.unusable(best.recipe):
+            yield f"Left out as text or ids: {quoted(unusable)}. To use one, upload with ?types={unusable[0]}:category."
+        yield from sorted(filter(None, {*best.shortfalls, self.pipeline.predictor.shortfall}))
+        if (
+            best.loss.train > 2 * self.baseline.loss.train
+            and best.loss.train > 2 * baseline(study, on_training_rows=True).loss.train
+        ):
+            yield "The fit diverged: on its own training rows it is far worse than a constant."
+        if self.found.untried:
+            yield f"There was no time for {len(self.found.untried):,} of the candidates. Raise time_limit."
+        if np.isnan(best.score.validation):
+            yield f"{study.metric.title} is not defined on folds this small or this uniform. Use fewer folds."
+        if test:
+            yield from test.labelled.warnings if test.labelled else ["The test dataset has no target, and so no score."]
+            yield from (f"In the test dataset, {warning}" for warning in unseen_levels(test.table, self._model.layout))
+
+
+def read_as(plan: Plan, needed: set[str | None]) -> list[Column]:
+    return [each if each.name in needed else Column(each.name, ColumnType.TEXT) for each in plan.profile.columns]
