@@ -35,4 +35,4 @@ def test_the_python_example_runs(tmp_path):
     (tmp_path / "diabetes.csv").write_bytes(table)
     (example,) = code_blocks(ROOT / "docs/api.md", "python")
     printed = subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True, stdout=subprocess.PIPE).stdout
-    assert printed.startswith(b"No fault was found.")
+    assert printed.startswith(b"No fault was found")

@@ -117,8 +117,9 @@ class Winner:
             yield "The fit diverged: on its own training rows it is far worse than a constant."
         if self.found.untried:
             yield f"There was no time for {len(self.found.untried):,} of the candidates. Raise time_limit."
+        yield from dict.fromkeys(f"A candidate was left out. {error}" for error in self.found.failures)
         if np.isnan(best.score.validation):
-            yield f"{study.metric.title} is not defined on folds this small or this uniform. Use fewer folds."
+            yield f"{study.metric.title} is not defined, as the held-out rows all have the same target. Hold out more."
         if test:
             yield from test.labelled.warnings if test.labelled else ["The test dataset has no target, and so no score."]
             yield from (f"In the test dataset, {warning}" for warning in unseen_levels(test.table, self._model.layout))

@@ -156,3 +156,42 @@ def test_one_unlucky_test_row_is_rarely_mismatch():
     spec = RIDGE | {"diagnosis": {"depth": "quick"}}
     verdicts = [diagnose(mixed(), spec, mixed(1, seed)).verdict for seed in range(1, 41)]
     assert verdicts.count("mismatch") <= 2
+
+
+def test_large_weights_do_not_stall_the_probes():
+    frame = mixed().with_columns(pl.col("w") * 1e9)
+    diagnosis = diagnose(frame, {"weight": "w", "time_limit": 20})
+    assert (diagnosis.verdict, diagnosis.findings) == ("healthy", [])
+
+
+def test_one_wild_target_is_named_and_is_not_taken_for_no_signal():
+    frame = mixed(400).with_columns(pl.when(pl.int_range(400) == 5).then(9999).otherwise("y").alias("y"))
+    diagnosis = diagnose(frame, RIDGE | {"metric": "mae"})
+    assert diagnosis.verdict != "no_signal"
+    assert diagnosis.confidence != "high"
+    assert "(6, counting from 1)" in diagnosis.findings[0].message
+
+
+def test_the_baseline_for_mae_is_the_median():
+    frame = mixed(1000).with_columns(pl.col("y").exp())
+    expected = (frame["y"] - frame["y"].median()).abs().mean()
+    assert diagnose(frame, RIDGE | {"metric": "mae"}).scores.baseline == pytest.approx(expected, rel=0.01)
+
+
+def test_no_verdict_is_given_on_a_handful_of_rows_or_a_metric_that_is_not_defined():
+    assert diagnose(mixed(6), {"model": {"family": "linear"}}).verdict == "inconclusive"
+    spec = {"model": {"family": "logistic"}, "metric": "roc_auc", "validation": {"scheme": "time", "column": "x"}}
+    diagnosis = diagnose(pl.DataFrame({"x": range(60), "y": [1, 1] + [0] * 58}), spec)
+    assert (diagnosis.verdict, diagnosis.scores.validation) == ("inconclusive", None)
+
+
+def test_a_column_gone_empty_is_called_a_broken_feed():
+    diagnosis = diagnose(mixed(), RIDGE, mixed(seed=1).with_columns(x0=None))
+    assert (diagnosis.verdict, 'feed of "x0"' in diagnosis.summary) == ("mismatch", True)
+
+
+def test_a_candidate_that_overflows_is_left_out_of_its_search():
+    frame = mixed(60).with_columns(pl.col("x0") * 1e90)
+    spec = {"target": "y", "model": {"family": "svm", "kernel": "poly", "gamma": 1}, "diagnosis": {"depth": "quick"}}
+    report = whyfit.train(read_table(csv(frame)), spec | {"search": {"preprocess.scale": ["none", "quantile"]}}).report
+    assert (report.resolved["preprocess"]["scale"], "overflowed" in report.warnings[0]) == ("quantile", True)

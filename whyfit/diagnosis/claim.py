@@ -1,5 +1,6 @@
 """What a rule gives when its fault is there, and the tests that all rules share."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import SupportsFloat
@@ -41,12 +42,33 @@ def best_help(evidence: Evidence, before: Fit, among: Iterable[Experiment], by: 
     return next((each for each in ranked if helps(evidence, before, each.fit, by)), None)
 
 
+@dataclass(frozen=True)
+class Terms:
+    """How to tell of a change: in the caller's metric or, if that did not move, in the loss that did."""
+
+    name: str
+    by_loss: bool
+
+    @classmethod
+    def of(cls, evidence: Evidence, before: Fit, after: Fit) -> "Terms":
+        moved = evidence.gain(before, after).value > 0 and shown(before.score.value) != shown(after.score.value)
+        return cls(evidence.metric if moved else evidence.loss, not moved)
+
+    def train(self, fit: Fit) -> str:
+        return shown(fit.train_loss if self.by_loss else fit.train_score)
+
+    def held_out(self, fit: Fit) -> str:
+        return shown((fit.loss if self.by_loss else fit.score).value)
+
+
 def claim(evidence: Evidence, kind: Fault, before: Fit, proof: Experiment, *sentences: str) -> Claim:
-    after = f"{proof.title}, and the held-out {evidence.metric} is {shown(proof.fit.score.value)}."
-    first, *others = sentences
+    terms, (first, *others) = Terms.of(evidence, before, proof.fit), sentences
+    after = f"{proof.title}, and the held-out {terms.name} is {terms.held_out(proof.fit)}."
     return Claim(kind, before.loss - proof.fit.loss, evidence.gain(before, proof.fit), [first, after, *others])
 
 
 def shown(figure: SupportsFloat) -> str:
     value = float(figure)
+    if math.isnan(value):
+        return "not defined"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -56,6 +56,8 @@ class Shift:
     description: str
     repaired: Outcome | None = None
     """On the test rows, with this column moved and stretched back to its training mean and deviation."""
+    broken: bool = False
+    """It has gone empty, or holds values that training never saw."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class TestEvidence:
     target_shift: str | None = None
     sound: tuple[Experiment, OnTest] | None = None
     """The best experiment's outcome, where the run's own model is too poor to speak for the data."""
-    few_rows: bool = False
+    rows: int = 1000
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,11 @@ class Evidence:
     test: TestEvidence | None = None
     unused_columns: Sequence[str] = ()
     class_shares: dict[Label, float] = field(default_factory=dict)
+    outliers: Sequence[int] = ()
+    """A few rows, counted from 0, that carry over half of the held-out loss."""
+    held_out_rows: int = 1000
+    loss: str = "loss"
+    """The smooth loss, as it is written in a sentence."""
 
     @property
     def reference(self) -> Fit:

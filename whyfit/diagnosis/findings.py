@@ -11,7 +11,7 @@ RARE = 0.2
 """Of an even share."""
 
 
-def findings(evidence: Evidence, faults: Collection[str]) -> Iterator[Finding]:
+def findings(evidence: Evidence, faults: Collection[str], has_remedy: bool) -> Iterator[Finding]:
     if columns := list(evidence.unused_columns):
         message = f"The model learns nothing from {quoted(columns)}: the same, or empty, in every row."
         yield Finding(code="constant_columns", severity="info", message=message, columns=columns)
@@ -19,13 +19,18 @@ def findings(evidence: Evidence, faults: Collection[str]) -> Iterator[Finding]:
     shares = evidence.class_shares
     if rare := [label for label, share in shares.items() if share < RARE / len(shares)]:
         message = (
-            f"The class {quoted(rare)} is rare, down to {min(shares.values()):.1%} of the rows. Always answering the "
+            f"Few rows have {quoted(rare)} as their class, down to {min(shares.values()):.1%}. Always answering the "
             f"commonest class has an accuracy of {max(shares.values()):.1%}."
         )
         yield Finding(code="imbalanced_classes", severity="warning", message=message)
 
+    if evidence.outliers:
+        rows = ", ".join(str(row + 1) for row in sorted(evidence.outliers))
+        message = f"Over half of the held-out loss is in a few rows ({rows}, counting from 1). Check their values."
+        yield Finding(code="outliers", severity="warning", message=message)
+
     own = evidence.own
-    if evidence.experiments and not faults and own.gap > evidence.material > 0:
+    if evidence.experiments and not (faults or has_remedy) and own.gap > max(evidence.material, own.train_loss):
         message = (
             f"{evidence.metric[0].upper()}{evidence.metric[1:]} is {shown(own.train_score)} on training rows and "
             f"{shown(own.score.value)} on held-out ones, but no restraint that was tried helps enough to matter."

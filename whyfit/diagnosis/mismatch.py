@@ -33,7 +33,7 @@ def mismatch(evidence: Evidence) -> Claim | None:
             f"A sound model ({test.sound[0].title.lower()}) suffers too: {shown(found.score.value)} on the test rows "
             f"against {shown(expected.score.value)}."
         )
-    advice = _advice(evidence, test.own, culprit, sentences[1])
+    advice = _advice(evidence, test, culprit, sentences[1])
     return Claim("mismatch", test.own.loss - own.loss, evidence.gain(test.own, own), sentences, [advice])
 
 
@@ -51,14 +51,19 @@ def _explanation(evidence: Evidence, test: TestEvidence, culprit: Shift | None) 
             f'"{culprit.column}" seems to have changed units: put back on its training scale, it brings the test '
             f"{evidence.metric} to {shown(culprit.repaired.score.value)}."
         )
+    if test.shifts and test.shifts[0].broken:
+        return f'The feed of "{test.shifts[0].column}" may be broken: it {test.shifts[0].description}.'
     if test.shifts:
         return f"The inputs have moved, most of all {quoted((shift.column for shift in test.shifts), 3)}."
     return "No column has moved on its own, so the target's relation to the columns has probably changed."
 
 
-def _advice(evidence: Evidence, before: Outcome, culprit: Shift | None, why: str) -> Remedy:
-    if culprit is None or culprit.repaired is None:
-        return Remedy(title="Train on rows that are like the test rows", patch=None, evidence=[why])
+def _advice(evidence: Evidence, test: TestEvidence, culprit: Shift | None, why: str) -> Remedy:
+    before = test.own
+    if before is None or culprit is None or culprit.repaired is None:
+        broken = [shift.column for shift in test.shifts if shift.broken]
+        check = f"Check the feed of {quoted(broken)}, or train" if broken else "Train"
+        return Remedy(title=f"{check} on rows that are like the test rows", patch=None, evidence=[why])
     gain = evidence.gain(before, culprit.repaired)
     return Remedy(
         title=f'Send "{culprit.column}" in the units that the training rows use',

@@ -19,6 +19,8 @@ def has_signal(evidence: Evidence) -> bool:
 def no_signal(evidence: Evidence) -> Claim | None:
     """No model beats the constant, and there are rows enough that a useful one would have."""
     baseline, reference = evidence.baseline, evidence.reference
+    if evidence.outliers:  # their loss drowns whatever the other rows have to show
+        return None
     if (baseline.loss - reference.loss).interval()[1] > MOST_UNSEEN_SKILL * baseline.loss.value:
         return None
     sentences = [

@@ -1,6 +1,6 @@
 """Failed optimisation."""
 
-from whyfit.diagnosis.claim import Claim, best_help, claim, shown
+from whyfit.diagnosis.claim import Claim, Terms, best_help, claim
 from whyfit.diagnosis.evidence import Evidence, Experiment
 
 
@@ -8,13 +8,14 @@ def optimization(evidence: Evidence) -> Claim | None:
     """The same capacity reaches a lower training loss with scaled inputs or more steps, and that helps."""
     if (proof := better_solved(evidence)) is None:
         return None
+    terms = Terms.of(evidence, evidence.own, proof.fit)
     return claim(
         evidence,
         "optimization",
         evidence.own,
         proof,
-        f"The {evidence.family} model was not solved as well as it can be: {evidence.metric} on its training rows is "
-        f"{shown(evidence.own.train_score)}, where the same model can reach {shown(proof.fit.train_score)}.",
+        f"The {evidence.family} model was not solved as well as it can be: {terms.name} on its training rows is "
+        f"{terms.train(evidence.own)}, where the same model can reach {terms.train(proof.fit)}.",
     )
 
 

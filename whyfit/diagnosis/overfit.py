@@ -1,6 +1,6 @@
 """Overfitting."""
 
-from whyfit.diagnosis.claim import Claim, best_help, claim, helps, shown
+from whyfit.diagnosis.claim import Claim, Terms, best_help, claim, helps
 from whyfit.diagnosis.evidence import Evidence, Experiment
 
 
@@ -16,12 +16,14 @@ def overfit(evidence: Evidence) -> Claim | None:
         proof = Experiment("Predict a constant instead", {}, evidence.baseline)
     if proof is None or own.train_loss >= proof.fit.loss.value:
         return None
+    terms = Terms.of(evidence, own, proof.fit)
+    habit = "memorises its rows" if own.train_loss < own.loss.value / 4 else "fits noise in its rows"
     return claim(
         evidence,
         "overfit",
         own,
         proof,
-        f"The {evidence.family} model memorises its rows: {evidence.metric} is {shown(own.train_score)} on them and "
-        f"{shown(own.score.value)} on held-out rows.",
-        f"Restrained, it fits its training rows less well ({shown(proof.fit.train_score)}) and new ones better.",
+        f"The {evidence.family} model {habit}: {terms.name} is {terms.train(own)} on them and "
+        f"{terms.held_out(own)} on held-out rows.",
+        "Restrained, it fits its training rows less well and new ones better.",
     )

@@ -4,10 +4,15 @@ from whyfit.diagnosis.claim import best_help
 from whyfit.diagnosis.evidence import Evidence, Experiment
 from whyfit.diagnosis.records import Measured, Remedy
 
+EXACT = 1e-12
+"""A share of the baseline's loss below which all that is left is rounding."""
+
 
 def remedies(evidence: Evidence) -> list[Remedy]:
     """The best change to the caller's own model and, ahead of it if clearly better, the best of all."""
-    own, least = evidence.own, evidence.material / 4
+    own, least = evidence.own, min(evidence.material / 4, evidence.own.loss.value / 10)
+    if evidence.own.loss.value < EXACT * evidence.baseline.loss.value:
+        return []
     within = best_help(evidence, own, (each for each in evidence.experiments if each.kind != "probe"), by=least)
     overall = best_help(
         evidence, within.fit if within else own, evidence.experiments, by=least / 2 if within else least

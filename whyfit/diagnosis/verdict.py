@@ -1,5 +1,7 @@
 """Puts the rules' claims together."""
 
+import math
+
 from whyfit.diagnosis.claim import Claim, shown
 from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.findings import findings
@@ -7,11 +9,13 @@ from whyfit.diagnosis.mismatch import mismatch
 from whyfit.diagnosis.no_signal import has_signal, no_signal
 from whyfit.diagnosis.optimization import optimization
 from whyfit.diagnosis.overfit import overfit
-from whyfit.diagnosis.records import Cause, Confidence, Curves, Diagnosis, ExperimentReport, Verdict
+from whyfit.diagnosis.records import Cause, Confidence, Curves, Diagnosis, ExperimentReport, Remedy, Verdict
 from whyfit.diagnosis.remedies import remedies
 from whyfit.diagnosis.underfit import underfit
 from whyfit.figures import Scores
 
+FEWEST_ROWS = 10
+FEWEST_ROWS_TO_BE_SURE = 30
 RULES = (optimization, underfit, overfit, mismatch)
 
 
@@ -19,17 +23,22 @@ def diagnose(evidence: Evidence, metric: str, curves: Curves) -> Diagnosis:
     signal = not evidence.experimented or has_signal(evidence)
     noise = None if signal or evidence.untested else no_signal(evidence)
     claims = [noise] if noise else sorted(filter(None, (rule(evidence) for rule in RULES)), key=lambda c: -c.loss.value)
+    too_thin = _too_thin(evidence)
+    claims = [] if too_thin else claims
+    tried = [] if noise or too_thin else remedies(evidence)
     verdict: Verdict
+    confidence: Confidence
     if claims:
         verdict, confidence, summary = (
             claims[0].kind,
             _confidence(evidence, claims[0]),
             " ".join(claims[0].evidence[:2]),
         )
+    elif too_thin:
+        verdict, confidence, summary = "inconclusive", "low", too_thin
     else:
-        verdict, confidence, summary = _without_a_fault(evidence, signal)
+        verdict, confidence, summary = _without_a_fault(evidence, signal, tried)
 
-    tried = [] if noise else remedies(evidence)
     advice = [remedy for each in claims for remedy in each.advice]
     return Diagnosis(
         verdict=verdict,
@@ -41,21 +50,29 @@ def diagnose(evidence: Evidence, metric: str, curves: Curves) -> Diagnosis:
         causes=[
             Cause(kind=c.kind, cost=c.cost.value, interval=c.cost.interval(), evidence=[*c.evidence]) for c in claims
         ],
-        findings=list(findings(evidence, [each.kind for each in claims])),
+        findings=list(findings(evidence, [each.kind for each in claims], bool(tried))),
         remedies=[*advice, *tried] if verdict == "mismatch" else [*tried, *advice],
         experiments=_reports(evidence),
         curves=curves,
     )
 
 
+def _too_thin(evidence: Evidence) -> str | None:
+    if evidence.held_out_rows < FEWEST_ROWS:
+        return f"With under {FEWEST_ROWS} held-out rows, no comparison means anything. More rows would settle it."
+    if math.isnan(evidence.own.score.value):
+        return f"The {evidence.metric} is not defined on the held-out rows. More of each kind of row would settle it."
+    return None
+
+
 def _confidence(evidence: Evidence, claim: Claim) -> Confidence:
-    few_rows = claim.kind == "mismatch" and evidence.test and evidence.test.few_rows
-    if not evidence.experimented or evidence.untested or few_rows:
+    rows = evidence.test.rows if evidence.test and claim.kind == "mismatch" else evidence.held_out_rows
+    if not evidence.experimented or evidence.untested or evidence.outliers or rows < FEWEST_ROWS_TO_BE_SURE:
         return "medium"
     return "high" if claim.kind == "no_signal" or claim.loss.interval()[0] > evidence.material else "medium"
 
 
-def _without_a_fault(evidence: Evidence, signal: bool) -> tuple[Verdict, Confidence, str]:
+def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> tuple[Verdict, Confidence, str]:
     own, reference = evidence.own, evidence.reference
     standing = (
         f"The held-out {evidence.metric} is {shown(own.score.value)}, against "
@@ -65,19 +82,26 @@ def _without_a_fault(evidence: Evidence, signal: bool) -> tuple[Verdict, Confide
         return "inconclusive", "low", f'{standing} No experiment was run: "depth": "standard" would settle it.'
     if evidence.untested:
         return "inconclusive", "low", f"{standing} {evidence.untested[0]}"
+    if not signal and evidence.outliers:
+        return "inconclusive", "low", f"{standing} A few rows drown out the rest: correcting them would settle it."
     if not signal:
         return "inconclusive", "low", f"{standing} With so few rows that may be luck: more rows would settle it."
     shortfall = own.loss - reference.loss
     if shortfall.value > 2 * evidence.material and shortfall.interval()[0] <= 0:
         luck = f"An experiment reached {shown(reference.score.value)}, but that may be luck: more rows would settle it."
         return "inconclusive", "low", f"{standing} {luck}"
-    better = evidence.gain(own, reference).value > 0
-    others = f"The best experiment reached {shown(reference.score.value)}" if better else "Nothing tried did better"
-    summary = f"No fault was found. {standing} {others}"
     if evidence.test and evidence.test.own:
-        summary += f", and the test rows score {shown(evidence.test.own.score.value)}"
+        standing += f" The test rows score {shown(evidence.test.own.score.value)}."
+    if tried and tried[0].measured and (after := tried[0].measured.after) is not None:
+        gain = f"Still, there is a gain to be had. {tried[0].title}, and it is {shown(after)} on held-out rows."
+        return "healthy", "medium", f"No fault is large next to what the model explains. {standing} {gain}"
     bounds = ((own.loss - each.fit.loss).interval()[1] for each in evidence.experiments)
-    return "healthy", "high" if all(bound < evidence.material for bound in bounds) else "medium", f"{summary}."
+    sure = evidence.held_out_rows >= FEWEST_ROWS_TO_BE_SURE and all(bound < evidence.material for bound in bounds)
+    return (
+        "healthy",
+        "high" if sure else "medium",
+        f"No fault was found, and nothing tried is clearly better. {standing}",
+    )
 
 
 def _scores(evidence: Evidence) -> Scores:

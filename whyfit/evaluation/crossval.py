@@ -84,12 +84,14 @@ def refit(trial: Trial, budget: Budget) -> Pipeline[Fitted]:
     return _finish(sample, _fit(FAMILIES[trial.recipe.model.family], sample, [trial.recipe.model]), 0)
 
 
-def baseline(study: Study, on_training_rows: bool = False) -> Trial:
+def baseline(study: Study, on_training_rows: bool = False, median: bool = False) -> Trial:
     """The constant predictor, on the same folds. Its training figures are its held-out ones unless asked for."""
     labelled, train, held_out, forecasts = study.labelled, [], [], []
     for fold in study.folds:
         answers = labelled.answers(fold.train.index)
         constant = Constant.of(answers.truth, answers.weights, labelled.goal.classes)
+        if median:
+            constant = Constant(np.quantile(answers.truth, [0.5], weights=answers.weights, method="inverted_cdf"))
         forecasts.append(constant.repeated(len(fold.held_out)))
         held_out.append(Tallies.of(study, labelled.answers(fold.held_out.index), forecasts[-1:]))
         train.append(

@@ -45,7 +45,7 @@ class Labelled:
         classes, truth = _classes(table, plan, rows, truth)
         counts = np.bincount(truth[rows])
         if lone := [known for known, count in zip(classes, counts, strict=True) if count == 1]:
-            warnings.append(f"Only one row has the class {quoted(lone)}, so no fold can both learn it and test it.")
+            warnings.append(f"No fold can both learn and test a class that has only one row: {quoted(lone)}.")
         positive = None
         if len(classes) == 2:
             positive = int(counts[1] <= counts[0]) if spec.positive is None else classes.index(spec.positive)

@@ -25,6 +25,8 @@ class Metric:
     of_squared_errors: bool = False
     """The tally starts with the weight and the sum of squared errors, and the rest does not depend on the model."""
 
+    best_at_median: bool = False
+
     def score(self, tallies: Floats, goal: Goal) -> Floats:
         """Along the last axis. NaN where the metric is not defined."""
         with np.errstate(all="ignore"):
@@ -94,7 +96,7 @@ METRICS: dict[MetricName, Metric] = {
     "rmse": Metric(
         "RMSE", False, _squares, lambda tallies, goal: np.sqrt(_mean(tallies, goal)), of_squared_errors=True
     ),
-    "mae": _mean_of("MAE", False, lambda scored: np.abs(scored.errors)),
+    "mae": Metric("MAE", False, partial(_sums, lambda scored: np.abs(scored.errors)), _mean, best_at_median=True),
     "r2": Metric("R²", True, _r2_tally, _r2, of_squared_errors=True),
     "log_loss": _mean_of("log loss", False, lambda scored: scored.surprise),
     "accuracy": _mean_of("accuracy", True, lambda scored: scored.labels == scored.answers.truth),

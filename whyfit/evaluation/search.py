@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from whyfit.budget import Budget
+from whyfit.errors import DataError
 from whyfit.evaluation.crossval import cross_validate
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Figures, Trial
@@ -30,6 +31,7 @@ class Search:
     best: Trial
     tried: list[Tried]
     untried: list[Candidate]
+    failures: list[DataError]
 
 
 def search(
@@ -51,16 +53,23 @@ def search(
 
     best: Trial | None = None
     tried: list[Tried] = []
+    failures: list[DataError] = []
     waiting, longest, secured = list(paths.values()), 0.0, None
     while waiting and not (best and budget.left < longest):
         if best and best is not secured and not FAMILIES[waiting[0][0].recipe.model.family].keeps_time:
-            secure(Search(secured := best, tried, [*chain(*waiting)]))
+            secure(Search(secured := best, tried, [*chain(*waiting)], failures))
         start = time.monotonic()
-        for trial in cross_validate(study, waiting.pop(0), budget, with_refit):
+        try:
+            trials = cross_validate(study, waiting.pop(0), budget, with_refit)
+        except DataError as error:
+            failures.append(error)
+            continue
+        for trial in trials:
             tried.append(Tried(trial.recipe, trial.score))
             if best is None or trial.rank < best.rank:
                 best = trial
         longest = max(longest, time.monotonic() - start)
         progress(1 - len(waiting) / len(paths))
-    assert best is not None
-    return Search(best, tried, [*chain(*waiting)])
+    if best is None:
+        raise failures[0]
+    return Search(best, tried, [*chain(*waiting)], failures)

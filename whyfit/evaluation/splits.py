@@ -91,7 +91,7 @@ def _windows(validation: ByTime, rows: Ints, times: Ints) -> list[tuple[Rows, Ro
         starts.append(int(firsts[previous]))
     stops = [int(firsts[firsts <= max(start - validation.gap, 0)][-1]) for start in starts]
     if not stops[0]:
-        detail = f"A gap of {validation.gap:,} rows leaves the first fold nothing to train on."
+        detail = f"With whole timestamps, a gap of {validation.gap:,} leaves the first fold nothing to train on."
         raise SpecError(f"{detail} Lower the gap or the folds.", "/validation/gap")
     edges = sorted({0, *stops, *starts, len(rows)})
     cells = {start: Cell(np.sort(ordered[start:end])) for start, end in pairwise(edges)}

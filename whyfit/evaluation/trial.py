@@ -55,6 +55,17 @@ class Trial:
         """For each fold's held-out rows."""
         return self.predict_held_out()
 
+    @lazy
+    def losses_by_row(self) -> Floats:
+        """The smooth loss's tally for each held-out row, in the folds' order."""
+        study, tallies = self.study, []
+        for fold, forecast in zip(study.folds, self.forecasts, strict=True):
+            rows = fold.held_out.index
+            tallies.append(
+                study.loss.tally(Scored(study.labelled.answers(rows, np.arange(len(rows)), len(rows)), forecast))
+            )
+        return np.vstack(tallies)
+
     def estimate(self, metric: Metric, value: float) -> Estimate:
         def draw() -> Floats:
             study, bootstrap = self.study, self.study.bootstrap

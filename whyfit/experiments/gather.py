@@ -8,7 +8,7 @@ import numpy as np
 from whyfit.budget import Budget
 from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.records import Curves
-from whyfit.evaluation.crossval import refit
+from whyfit.evaluation import crossval
 from whyfit.evaluation.search import Search
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.on_test import TestRows
@@ -18,6 +18,8 @@ from whyfit.families.protocol import Predictor
 from whyfit.figures import Metrics
 from whyfit.pipeline import Pipeline
 
+MOST_OUTLIERS = 10
+
 
 def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], test: TestRows | None) -> Evidence:
     study, labelled = own.study, own.study.labelled
@@ -25,11 +27,16 @@ def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], tes
     used = np.append(encoder.columns, layout.columns_of(encoder.slots))
     names = layout.names
     counts = np.bincount(labelled.truth[labelled.rows]) if labelled.classes else np.empty(0)
+    constant = measure(baseline)
+    if study.metric.best_at_median:
+        constant = replace(constant, score=measure(crossval.baseline(study, median=True)).score)
     return Evidence(
         family=own.recipe.model.family.replace("_", " "),
         metric=study.metric.title,
         higher_is_better=study.metric.higher_is_better,
-        baseline=measure(baseline),
+        baseline=constant,
+        loss=study.loss.title,
+        held_out_rows=sum(len(fold.held_out) for fold in study.folds if not fold.repeat),
         own=measure(own),
         experimented=False,
         test=test.evidence(own, pipeline) if test else None,
@@ -51,7 +58,12 @@ def with_experiments(
     runner.run(propose(own, found.untried))
     experiments = [experiment for experiment, _ in runner.done]
     evidence = replace(
-        evidence, experiments=experiments, screened=runner.screened, untested=runner.untested, experimented=True
+        evidence,
+        experiments=experiments,
+        screened=runner.screened,
+        untested=runner.untested,
+        outliers=_outliers(own),
+        experimented=True,
     )
     on_test = evidence.test
     if not (test and on_test and on_test.own and runner.done):
@@ -60,8 +72,19 @@ def with_experiments(
     is_poor = own.loss.validation - best.fit.loss.value > evidence.material
     if not (is_poor and on_test.own.loss.value > own.loss.validation):
         return evidence
-    outcome = runner.guarded(f"{best.title}, on the test rows", lambda: test.outcome(trial, refit(trial, budget)))
+    outcome = runner.guarded(
+        f"{best.title}, on the test rows", lambda: test.outcome(trial, crossval.refit(trial, budget))
+    )
     return replace(evidence, test=replace(on_test, sound=(best, outcome))) if outcome else evidence
+
+
+def _outliers(own: Trial) -> list[int]:
+    """The few rows, if there are any, that carry most of the held-out loss."""
+    rows = np.concatenate([fold.held_out.index for fold in own.study.folds])
+    losses = np.bincount(rows, own.losses_by_row[:, 1])
+    worst = np.argsort(-losses)[: min(np.count_nonzero(losses) // 100 + 1, MOST_OUTLIERS)]
+    needed = np.searchsorted(losses[worst].cumsum(), losses.sum() / 2, side="right") + 1
+    return worst[:needed].tolist() if needed <= len(worst) and len(rows) >= 50 else []
 
 
 def curves(metrics: Metrics) -> Curves:

@@ -22,7 +22,6 @@ from whyfit.preprocess.inputs import Inputs
 from whyfit.task import Forecast
 
 MOST_REPAIRS = 5
-FEW_ROWS = 30
 MOST_ROWS_FOR_LUCK = 200
 
 
@@ -45,9 +44,7 @@ class TestRows:
         own = self.outcome(trial, pipeline)
         if own.loss.value > trial.loss.validation:
             shifts[:MOST_REPAIRS] = (self._repaired(shift, pipeline, inputs) for shift in shifts[:MOST_REPAIRS])
-        return TestEvidence(
-            own, shifts, target_shift(self.study.labelled, self.labelled), few_rows=len(self.labelled.rows) < FEW_ROWS
-        )
+        return TestEvidence(own, shifts, target_shift(self.study.labelled, self.labelled), rows=len(self.labelled.rows))
 
     def outcome(self, trial: Trial, pipeline: Pipeline[Predictor]) -> OnTest:
         outcome = self._outcome(pipeline, self._inputs(trial))
@@ -58,13 +55,7 @@ class TestRows:
         study, count = self.study, len(self.labelled.rows) if self.labelled else 0
         if count > MOST_ROWS_FOR_LUCK:
             return 0.0
-        by_row = []
-        for fold, forecast in zip(study.folds, trial.forecasts, strict=True):
-            rows = fold.held_out.index
-            by_row.append(
-                study.loss.tally(Scored(study.labelled.answers(rows, np.arange(len(rows)), len(rows)), forecast))
-            )
-        drawn = np.random.default_rng([study.plan.spec.seed, 5]).choice(np.vstack(by_row), (DRAWS, count))
+        drawn = np.random.default_rng([study.plan.spec.seed, 5]).choice(trial.losses_by_row, (DRAWS, count))
         return float(np.quantile(study.loss.score(drawn.sum(axis=1), study.labelled.goal), 0.99))
 
     def _inputs(self, trial: Trial) -> Inputs:

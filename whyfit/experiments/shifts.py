@@ -27,7 +27,9 @@ def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
     for name, old, new in zip(layout.numeric, before, after, strict=True):
         if (distance := _distance(old, new)) > least:
             is_date = test.by_name[name].type is ColumnType.DATETIME
-            shifts.append(Shift(name, distance, "covers other dates" if is_date else _numeric_change(old, new)))
+            emptied = bool(np.isnan(new).mean() - np.isnan(old).mean() > distance / 2)
+            change = "covers other dates" if is_date and not emptied else _numeric_change(old, new)
+            shifts.append(Shift(name, distance, change, broken=emptied))
 
     before, after = (each.slots[some].T + 1 for each, some in zip(inputs, rows, strict=True))
     for name, old, new in zip(layout.categories, before, after, strict=True):
@@ -35,10 +37,9 @@ def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
         distance = float(np.abs(old_shares - new_shares).sum() / 2)
         noise = np.sqrt((old_shares + new_shares) / 2 * (1 / counts[0] + 1 / counts[1])).sum() / 2
         if distance > least + noise:
-            unseen = f"holds values that training never saw in {new_shares[0]:.0%} of the rows"
-            shifts.append(
-                Shift(name, distance, unseen if new_shares[0] > distance / 2 else "has another mix of values")
-            )
+            is_new = bool((unseen := new_shares[old_shares == 0].sum()) > distance / 2)
+            change = f"is empty or new in {unseen:.0%} of the rows" if is_new else "has another mix of values"
+            shifts.append(Shift(name, distance, change, broken=is_new))
     return sorted(shifts, key=lambda shift: -shift.distance)
 
 

@@ -89,15 +89,15 @@ class Boosting(Family[BoostingParams]):
         return Boosted(lightgbm.Booster(model_str=arrays["text"].tobytes().decode()), arrays.get("units"))
 
     def changes(self, params: BoostingParams, rows: int) -> Iterator[Change]:
-        if params.learning_rate > 1:  # each round overshoots, and from 2 up the error grows
-            yield Change("Lower the learning rate to 0.1", Direction.OPTIMISE, {"model": {"learning_rate": 0.1}})
+        if not 0.01 <= params.learning_rate <= 1:  # the rounds run out too soon, or each one overshoots
+            yield Change("Set the learning rate to 0.1", Direction.OPTIMISE, {"model": {"learning_rate": 0.1}})
         defaults: Json = dict.fromkeys(params.model_dump(exclude={"family"}))
         if params.model_dump() != self.resolve(BoostingParams(), "regression").model_dump():
             yield Change("Boost with the default settings, stopped early", Direction.EITHER, {"model": defaults})
         small = defaults | {"max_leaf_nodes": 6, "min_samples_leaf": _leaf_size(rows), "l2_regularization": 1.0}
         yield Change("Boost small trees of 6 leaves, stopped early", Direction.RESTRAIN, {"model": small})
 
-    def probe(self, rows: int) -> Change:
+    def probe(self, rows: int, mean_weight: float) -> Change:
         leaf = {} if _leaf_size(rows) == 20 else {"min_samples_leaf": _leaf_size(rows)}
         return Change("Use gradient boosting", Direction.EITHER, {"model": {"family": self.name, **leaf}})
 

@@ -137,7 +137,7 @@ class Family(ABC, Generic[P]):
     def changes(self, params: P, rows: int) -> Iterator[Change]:
         """The knobs that make this family more or less flexible, or better solved."""
 
-    def probe(self, rows: int) -> Change | None:
+    def probe(self, rows: int, mean_weight: float) -> Change | None:
         """How to run this family as a reference probe on so many rows, if it is one."""
         return None
 

@@ -38,9 +38,9 @@ def suited(task: Task, classes: int) -> list[Family[Any]]:
     return [family for family in _ALL if task in family.tasks and classes <= family.most_classes]
 
 
-def probes(task: Task, classes: int, rows: int) -> list[Change]:
+def probes(task: Task, classes: int, rows: int, mean_weight: float) -> list[Change]:
     """Sound models of different kinds, which show what the data allows. The cheapest comes first."""
-    return [probe for family in suited(task, classes) if (probe := family.probe(rows))]
+    return [probe for family in suited(task, classes) if (probe := family.probe(rows, mean_weight))]
 
 
 def warm_up() -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.errors import DataError
 from whyfit.families.protocol import Change, Direction, Family, Fits, Params, Predictor, more_steps, out_of_steps
 from whyfit.families.support_vectors import Kernel, SupportVectors, log_probabilities
 from whyfit.preprocess.sample import Sample
@@ -18,7 +19,7 @@ MOST_ROWS_TO_CROSS_CALIBRATE = 1000
 class SvmParams(Params):
     family: Literal["svm"] = "svm"
     kernel: Kernel = "rbf"
-    C: float = Field(1.0, gt=0, le=1e30)
+    C: float = Field(1.0, gt=0, le=1e250)
     gamma: Annotated[float, Field(gt=0, le=1e30)] | Literal["scale", "auto"] = "scale"
     max_iter: int | None = Field(None, ge=1, le=2**31 - 1)
 
@@ -57,10 +58,12 @@ class Svm(Family[SvmParams]):
         if params.C <= 100 and params.kernel == "rbf":  # the other kernels crawl at a large C
             yield Change(f"Raise C to {params.C * 10:g}", Direction.FREE, {"model": {"C": params.C * 10}})
 
-    def probe(self, rows: int) -> Change | None:
+    def probe(self, rows: int, mean_weight: float) -> Change | None:
         if rows > MOST_ROWS_TO_PROBE:
             return None
-        return Change("Use a kernel SVM", Direction.EITHER, {"model": {"family": self.name, "C": 3.0}})
+        # Weights multiply C, and at a huge one the solver never ends.
+        model = {"family": self.name, "C": float(f"{3 / mean_weight:.3g}")}
+        return Change("Use a kernel SVM", Direction.EITHER, {"model": model})
 
 
 def _solve(
@@ -70,7 +73,10 @@ def _solve(
 
     kind = SVC if classifies else SVR
     solved: Any = kind(kernel=params.kernel, C=params.C, gamma=params.gamma, max_iter=params.max_iter or -1)
-    solved.fit(matrix, target, weights)
+    try:
+        solved.fit(matrix, target, weights)
+    except ValueError as error:  # the inputs are finite, so it is the solution that is not
+        raise DataError("The SVM's numbers overflowed. Scale the columns, or lower C or the weights.") from error
     # scikit-learn flips the signs for two classes; libsvm's, kept here, favour the first class of each pair.
     sign = -1 if classifies and len(solved.classes_) == 2 else 1
     machine = SupportVectors(

@@ -60,7 +60,7 @@ class Plan:
             raise SpecError('No model family here trains on a GPU. Use "auto" or "cpu".', "/device")
         target = profile.column(spec.target, "/target")
         task = roles.infer_task(spec, target, profile.rows)
-        roles.check_target(target, task, profile.rows)
+        roles.check_target(target, task, spec.task is not None, profile.rows)
         roles.check_weight(spec, profile)
         roles.check_validation(spec, profile, profile.rows - target.missing)
         metric = roles.metric_for(spec, task)
@@ -90,7 +90,8 @@ class Plan:
 
     @property
     def probes(self) -> list[Change]:
-        return probes(self.task, self.classes, self.profile.rows)
+        weight = self.profile.by_name[self.spec.weight].mean if self.spec.weight is not None else None
+        return probes(self.task, self.classes, self.profile.rows, weight or 1.0)
 
     @property
     def classes(self) -> int:

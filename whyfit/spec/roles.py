@@ -36,7 +36,7 @@ def infer_task(spec: Spec, target: Column, rows: int) -> Task:
     return "classification" if target.distinct == 2 or (few and whole) else "regression"
 
 
-def check_target(target: Column, task: Task, rows: int) -> None:
+def check_target(target: Column, task: Task, stated: bool, rows: int) -> None:
     name, present = f'The target "{target.name}"', rows - target.missing
     if not present:
         raise SpecError(f"{name} is missing in every row. Choose another column, or fill it in.", "/target")
@@ -54,6 +54,9 @@ def check_target(target: Column, task: Task, rows: int) -> None:
         limit = f"the limit is {MOST_CLASSES:,}" if target.distinct > MOST_CLASSES else "classes must repeat"
         way_out = "Use a regression family and metric" if target.type.is_numeric else "Choose another column"
         raise SpecError(f"{name} has {target.distinct:,} classes in {present:,} rows; {limit}. {way_out}.", "/target")
+    if task == "classification" and not stated and target.type.is_numeric and target.distinct > max(present / 10, 20):
+        detail = f"{name} has {target.distinct:,} different numbers in {present:,} rows, which looks like regression."
+        raise SpecError(f'{detail} Use a regression family and metric, or state "task": "classification".', "/task")
     check_size(target, "/target")
 
 
@@ -99,6 +102,8 @@ def check_weight(spec: Spec, profile: Profile) -> None:
         raise SpecError(f'The weight "{column.name}" goes down to {column.min:g}. None may be negative.', "/weight")
     if not column.max:
         raise SpecError(f'The weight "{column.name}" is zero or missing in every row. Leave it out.', "/weight")
+    if column.max < 1 / LARGEST:
+        raise SpecError(f'The weight "{column.name}" is below {1 / LARGEST:g} in every row. Rescale it.', "/weight")
     check_size(column, "/weight")
 
 

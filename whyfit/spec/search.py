@@ -54,8 +54,8 @@ def _as_family(name: object, model: Json) -> Json:
 
 def _check_searchable(name: str, where: str) -> None:
     if name not in Recipe.model_fields:
-        detail = f'"{name}" cannot be searched: candidates share their rows, folds and metric.'
-        raise SpecError(f"{detail} Search within {quoted(Recipe.model_fields)}.", where)
+        detail = f'"{name}" cannot be searched.'
+        raise SpecError(f"{detail} Search within {quoted(Recipe.model_fields)}, as in 'model.alpha'.", where)
 
 
 def _check_count(count: int) -> None:

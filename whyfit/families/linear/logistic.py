@@ -23,7 +23,7 @@ STEPS = 1000
 
 class LogisticParams(Params):
     family: Literal["logistic"] = "logistic"
-    C: float | None = Field(None, ge=1e-30, le=1e30, description="Left out: chosen by cross-validation along a path.")
+    C: float | None = Field(None, ge=1e-250, le=1e250, description="Left out: chosen by cross-validation along a path.")
     l1_ratio: float = Field(0.0, ge=0, le=1)
     max_iter: int | None = Field(None, ge=1, le=2**31 - 1, description="Newton steps for each penalty.")
 
@@ -69,7 +69,7 @@ class Logistic(Penalised[LogisticParams]):
     def load(self, arrays: Arrays, params: LogisticParams) -> Predictor:
         return LinearModel.load(arrays, classifies=True)
 
-    def probe(self, rows: int) -> Change:
+    def probe(self, rows: int, mean_weight: float) -> Change:
         return Change("Use logistic regression", Direction.EITHER, {"model": {"family": self.name}})
 
 

@@ -109,7 +109,7 @@ class Ridge(_LeastSquares[RidgeParams]):
         title = "Use a lasso, which drops the features that do not help"
         yield Change(title, Direction.RESTRAIN, {"model": {"family": "lasso"}})
 
-    def probe(self, rows: int) -> Change:
+    def probe(self, rows: int, mean_weight: float) -> Change:
         return Change("Use ridge regression", Direction.EITHER, {"model": {"family": self.name}})
 
 
