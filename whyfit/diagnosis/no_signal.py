@@ -7,6 +7,7 @@ from whyfit.diagnosis.records import Remedy
 LEAST_SKILL = 0.01
 """As a share of the baseline's loss."""
 MOST_UNSEEN_SKILL = 0.25
+FEWEST_ROWS = 50
 
 
 def has_signal(evidence: Evidence) -> bool:
@@ -19,6 +20,8 @@ def has_signal(evidence: Evidence) -> bool:
 def no_signal(evidence: Evidence) -> Claim | None:
     """No model beats the constant, and there are rows enough that a useful one would have."""
     baseline, reference = evidence.baseline, evidence.reference
+    if evidence.held_out_rows < FEWEST_ROWS:
+        return None
     if evidence.outliers:  # their loss drowns whatever the other rows have to show
         return None
     if (baseline.loss - reference.loss).interval()[1] > MOST_UNSEEN_SKILL * baseline.loss.value:

@@ -84,7 +84,8 @@ def _windows(validation: ByTime, rows: Ints, times: Ints) -> list[tuple[Rows, Ro
     """Expanding windows. With all times different they are scikit-learn's `TimeSeriesSplit`."""
     ordered = rows[np.argsort(times, kind="stable")]
     firsts = np.cumsum(np.bincount(times), dtype=int) - np.bincount(times)
-    folds, starts, previous = validation.folds, [], 0
+    # The first window starts late enough, if it can, to leave the first timestamp to train on.
+    folds, starts, previous = validation.folds, [], int(np.searchsorted(firsts, firsts[1] + validation.gap)) - 1
     for number in range(folds):
         wanted = len(rows) - (folds - number) * (len(rows) // (folds + 1))
         previous = int(np.clip(np.abs(firsts - wanted).argmin(), previous + 1, len(firsts) - folds + number))

@@ -134,6 +134,9 @@ def check_folds(validation: object, units: int, rows: int) -> None:
     folds = vars(validation)["folds"]
     kind = {ByGroup: "groups", ByTime: "different times"}.get(type(validation), "usable rows")  # type: ignore[call-overload]
     needed = folds + isinstance(validation, ByTime)
+    if isinstance(validation, ByTime) and validation.gap and units == needed:
+        detail = f"{folds} folds and a gap need more than {units} different times."
+        raise SpecError(f"{detail} Lower the gap or the folds.", "/validation/gap")
     if units < needed:
         detail = f"{folds} folds need at least {needed} {kind}, and there are {units:,}."
         raise SpecError(f"{detail} Lower validation.folds, or add rows.", "/validation/folds")

@@ -57,8 +57,16 @@ def test_time_windows_never_split_a_timestamp_or_look_ahead(seed):
 
 
 def test_a_gap_that_swallows_the_first_window_is_refused():
-    with pytest.raises(SpecError, match="nothing to train on"):
+    with pytest.raises(SpecError, match="Lower the gap"):
         pairs(ByTime(column="t", gap=2), 60, units=np.repeat(np.arange(6), 10))
+
+
+def test_a_gap_skips_whole_timestamps_and_moves_the_first_window_if_it_must():
+    times = np.repeat(np.arange(7), 10)
+    folds = pairs(ByTime(column="t", gap=2), 70, units=times)
+    assert [(times[train].max(), times[held_out].min()) for train, held_out in folds] == [
+        (at, at + 2) for at in range(5)
+    ]
 
 
 def test_repeats_draw_other_folds_and_each_has_its_predictions():
