@@ -8,7 +8,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.model_selection import PredefinedSplit
 
 from benchmarks import peers
 from benchmarks.tables import SHAPES, generate
@@ -47,7 +49,7 @@ def time_whyfit(service, dataset, family, repeats):
     return statistics.median(times), sum(memory(process, "VmHWM") for process in processes) - idle, run
 
 
-def time_peer(family, shape, penalties, data, fresh, repeats):
+def time_peer(family, shape, penalties, folds, data, fresh, repeats):
     """Some settings take minutes, so all race on a part of the problem, and those near the best run on all of it."""
     part, some = data.head(min(max(shape.rows // 10, 2000), shape.rows // 2)), penalties[::3]
     heats = {
@@ -55,10 +57,12 @@ def time_peer(family, shape, penalties, data, fresh, repeats):
         for each in peers.settings(family, shape)
     }
     near = [setting for setting, seconds in heats.items() if seconds < 3 * min(heats.values())]
-    raced = {setting: peers.fit(family, penalties, setting, data, fresh) for setting in near}
+    raced = {setting: peers.fit(family, penalties, setting, data, fresh, folds) for setting in near}
     fastest = min(raced, key=lambda setting: raced[setting][0])
     seconds, predictions = raced[fastest]
-    again = [peers.fit(family, penalties, fastest, data, fresh)[0] for _ in range(repeats - 1 if seconds < 5 else 0)]
+    again = [
+        peers.fit(family, penalties, fastest, data, fresh, folds)[0] for _ in range(repeats - 1 if seconds < 5 else 0)
+    ]
     return statistics.median([seconds, *again]), fastest, predictions
 
 
@@ -67,9 +71,11 @@ def compare(service, name, family, dataset, data, fresh, repeats):
     seconds, peak, run = time_whyfit(service, dataset, family, repeats)
     candidates = service.get(f"/runs/{run['id']}/metrics")["candidates"]
     penalties = [value for candidate in candidates for value in candidate["params"].values()]
+    held_out = pl.read_csv(service.http.get(f"/runs/{run['id']}/predictions?format=csv").content)
+    folds = PredefinedSplit(held_out["fold"].to_numpy())
     reply = service.json("POST", f"/runs/{run['id']}/predict", content=fresh.csv(None))
     ours = np.array(reply["probabilities"])[:, 1] if classifies else reply["predictions"]
-    peer_seconds, setting, theirs = time_peer(family, SHAPES[name], penalties, data, fresh, repeats)
+    peer_seconds, setting, theirs = time_peer(family, SHAPES[name], penalties, folds, data, fresh, repeats)
 
     score, truth = (log_loss, fresh.label) if classifies else (root_mean_squared_error, fresh.value)
     loss, peer_loss = score(truth, ours), score(truth, theirs)

@@ -33,16 +33,18 @@ def settings(family, shape):
     return [Setting(*each) for each in every if not (each[1] and each[3] == "svd")]
 
 
-def estimator(family, penalties, setting):
+def estimator(family, penalties, setting, folds):
     if family == "ridge":  # leave-one-out in closed form, which is far faster than its five folds
         return RidgeCV(penalties, gcv_mode=setting.solver)
     if family == "logistic":
         options = {"l1_ratios": [0], "scoring": "neg_log_loss", "use_legacy_attributes": False}
-        return LogisticRegressionCV(Cs=penalties, cv=5, solver=setting.solver, n_jobs=setting.jobs, **options)
-    return (LassoCV if family == "lasso" else ElasticNetCV)(alphas=penalties, cv=5, n_jobs=setting.jobs, copy_X=False)
+        return LogisticRegressionCV(Cs=penalties, cv=folds, solver=setting.solver, n_jobs=setting.jobs, **options)
+    return (LassoCV if family == "lasso" else ElasticNetCV)(
+        alphas=penalties, cv=folds, n_jobs=setting.jobs, copy_X=False
+    )
 
 
-def fit(family, penalties, setting, data, fresh):
+def fit(family, penalties, setting, data, fresh, folds=5):
     """The seconds from arrays in memory to the final model, and its predictions for the fresh rows."""
     numbers = data.numbers.astype(setting.dtype)
     target = data.label if family == "logistic" else data.value.astype(setting.dtype)
@@ -61,7 +63,7 @@ def fit(family, penalties, setting, data, fresh):
     # With two jobs, one BLAS thread each is faster than the default.
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1 if setting.jobs > 1 else None, "blas"):
         start = time.perf_counter()
-        model = estimator(family, penalties, setting)
+        model = estimator(family, penalties, setting, folds)
         model.fit(features(scaler.fit_transform(numbers), data.codes, encoder.fit_transform), target)
         seconds = time.perf_counter() - start
     rows = features(scaler.transform(fresh.numbers), fresh.codes, encoder.transform)

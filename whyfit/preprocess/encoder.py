@@ -79,10 +79,13 @@ class Encoder:
     def numbers(self, inputs: Inputs, rows: Ints, dtype: Precision = np.float64) -> Floats:
         out = np.empty((len(rows), self.numeric_width), dtype)
         for chunk in chunks(len(rows), self.cells_per_row(inputs)):
-            block = self.scaler.apply(_filled(inputs, rows[chunk], self.columns, self.fill))
-            if self.degree > 1:
-                block = polynomial.expand(block, self.degree)
-            out[chunk] = block if self.rescaler is None else self.rescaler.apply(block)
+            block = _filled(inputs, rows[chunk], self.columns, self.fill)
+            if self.degree == 1:
+                self.scaler.apply(block, out[chunk])
+            elif self.rescaler is None:
+                out[chunk] = polynomial.expand(self.scaler.apply(block, block), self.degree)
+            else:
+                self.rescaler.apply(polynomial.expand(self.scaler.apply(block, block), self.degree), out[chunk])
         return out
 
     def _one_hot(self, inputs: Inputs, rows: Ints, dtype: Precision) -> Any:

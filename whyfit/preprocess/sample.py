@@ -13,7 +13,7 @@ from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.examples import Examples
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import chunks
-from whyfit.preprocess.moments import Moments
+from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.scaling import Affine
@@ -44,13 +44,17 @@ class Sample:
 
     @lazy
     def encoder(self) -> Encoder:
-        examples, index = self.examples, self.rows.index
-        if self.shares_gram:
-            numeric = len(examples.inputs.positions)
-            spread, counts = self._shared.spread.take(slice(numeric)), self._shared.mean[numeric:-1]
-        else:
-            spread, counts = examples.spread(self.rows), examples.counts(index)
-        return Encoder.learn(examples.inputs, index, self.weights, spread, counts, self.options)
+        return Encoder.learn(self.examples.inputs, self.rows.index, self.weights, *self._inputs, self.options)
+
+    @lazy
+    def spread(self) -> tuple[Floats, Floats]:
+        """Each feature's mean and variance. After a plain shift and scale they need no pass over the rows."""
+        encoder, scaler = self.encoder, self.encoder.scaler
+        if not isinstance(scaler, Affine) or encoder.degree > 1:
+            return self.compact.spread(self.shares)
+        numbers, shares = self._inputs[0].take(encoder.columns), self._inputs[1][encoder.slots] / self.weight
+        mean = np.append((numbers.mean - scaler.shift) / scaler.scale, shares)
+        return mean, np.append(numbers.squares / (self.weight * scaler.scale**2), shares * (1 - shares))
 
     @lazy
     def weights(self) -> Floats | None:
@@ -145,6 +149,14 @@ class Sample:
     def moments_of(self, rows: Rows) -> Moments:
         """Of any rows, encoded as these are. Only where the Gram matrix is shared."""
         return self.moments if rows == self.rows else self._encoded(self.examples.moments(rows))
+
+    @lazy
+    def _inputs(self) -> tuple[Spread, Floats]:
+        """The spread of the numeric columns, and the weight in each slot."""
+        if not self.shares_gram:
+            return self.examples.spread(self.rows), self.examples.counts(self.rows.index)
+        shared, numeric = self._shared, len(self.examples.inputs.positions)
+        return shared.spread.take(slice(numeric)), shared.mean[numeric:-1] * shared.weight
 
     @lazy
     def _shared(self) -> Moments:

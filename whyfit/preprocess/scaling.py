@@ -1,4 +1,7 @@
-"""Scalers. Each matches its namesake in scikit-learn, and counts a row by its weight."""
+"""Scalers. Each matches its namesake in scikit-learn, and counts a row by its weight.
+
+`apply` writes its result to `out`, and may overwrite its input.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,10 +21,9 @@ class Affine:
     shift: Floats
     scale: Floats
 
-    def apply(self, block: Floats) -> Floats:
+    def apply(self, block: Floats, out: Floats) -> Floats:
         block -= self.shift
-        block *= 1 / self.scale
-        return block
+        return np.multiply(block, 1 / self.scale, out=out)
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,9 @@ class Whitening:
     axes: Floats
     lengths: Floats
 
-    def apply(self, block: Floats) -> Floats:
-        return (Affine(self.shift, self.scale).apply(block) @ self.axes / self.lengths) @ self.axes.T
+    def apply(self, block: Floats, out: Floats) -> Floats:
+        out[:] = (Affine(self.shift, self.scale).apply(block, block) @ self.axes / self.lengths) @ self.axes.T
+        return out
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,15 @@ class Ranks:
 
     knots: Floats
 
-    def apply(self, block: Floats) -> Floats:
+    def apply(self, block: Floats, out: Floats) -> Floats:
         levels = np.linspace(0, 1, self.knots.shape[1])
         for at, knots in enumerate(self.knots):
             values = block[:, at]
             ranks = np.interp(values, knots, levels)
             if (knots[1:] == knots[:-1]).any():  # a value that many rows share gets the middle of their ranks
                 ranks = (ranks - np.interp(-values, -knots[::-1], -levels[::-1])) / 2
-            block[:, at] = np.where(values <= knots[0], 0, np.where(values >= knots[-1], 1, ranks))
-        return block
+            out[:, at] = np.where(values <= knots[0], 0, np.where(values >= knots[-1], 1, ranks))
+        return out
 
 
 Scaler: TypeAlias = Affine | Whitening | Ranks
@@ -95,7 +98,7 @@ def _quantiles(block: Floats, levels: Floats, weights: Floats | None) -> Floats:
 
 def _whitening(standard: Affine, block: Floats, weights: Floats | None) -> Whitening:
     shares = np.full(len(block), 1 / len(block)) if weights is None else weights / weights.sum()
-    block = standard.apply(block) * np.sqrt(shares)[:, None]
+    block = standard.apply(block, block) * np.sqrt(shares)[:, None]
     if block.shape[0] >= block.shape[1]:
         variances, axes = np.linalg.eigh(block.T @ block)
     else:

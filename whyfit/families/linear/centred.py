@@ -29,7 +29,7 @@ class Centred:
         sample = self.sample
         if not self.is_wide:
             return sample.moments.mean
-        return np.append(sample.compact.sums(sample.shares[None])[0], sample.shares @ sample.target)
+        return np.append(sample.spread[0], sample.shares @ sample.target)
 
     @lazy
     def squares(self) -> Floats:
@@ -38,7 +38,7 @@ class Centred:
         if not self.is_wide:
             return sample.moments.gram.diagonal()
         target = sample.shares @ (sample.target - self.mean[-1]) ** 2
-        return np.append(sample.compact.spread(sample.shares)[1], target) * self.weight
+        return np.append(sample.spread[1], target) * self.weight
 
     @lazy
     def gram(self) -> Floats:

@@ -9,7 +9,7 @@ from whyfit.arrays import Floats
 from whyfit.preprocess.features import Features
 
 TOLERANCE = 1e-6
-PATH_TOLERANCE = 1e-4
+PATH_TOLERANCE = 3e-4
 """For the least of several penalties. The others converge sooner."""
 MOST_CONDITION = 1e4
 ROWS_PER_STEP = 8

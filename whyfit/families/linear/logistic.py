@@ -64,7 +64,7 @@ class Logistic(Penalised[LogisticParams]):
             model.shortfall = shortfalls[at]
             return model
 
-        return LinearPath(models, lambda: space.encoded.spread(sample.shares)[1], polish, training=space.encoded)
+        return LinearPath(models, lambda: sample.spread[1], polish, training=space.encoded)
 
     def load(self, arrays: Arrays, params: LogisticParams) -> Predictor:
         return LinearModel.load(arrays, classifies=True)
