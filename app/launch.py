@@ -51,7 +51,9 @@ def api(host: str, port: int, with_worker: bool) -> None:
         app = create_app(store, queue)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(WELCOME.format(url=url, data_dir=settings.data_dir), flush=True)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
+        # Idle connections outlast clients' usual 5 s, so that one is not closed just as it is being reused.
+        config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=75, timeout_graceful_shutdown=2)
+        uvicorn.Server(config).run([listener])
 
 
 def worker(queue: str, attached: bool) -> None:
