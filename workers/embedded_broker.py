@@ -50,3 +50,7 @@ class Transport(sqlalchemy.Transport):  # type: ignore[misc]
     def polling_interval(self) -> float:
         """Runs come in bursts, so it is short after one and grows with the quiet."""
         return min(0.001 + (time.monotonic() - self.delivered_at) / 1000, 0.008)
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        """Celery notices that it should stop only between calls."""
+        super().drain_events(connection, min(timeout or 0.2, 0.2))
