@@ -83,12 +83,7 @@ class _Job:
         self.listener.usable(winner.result(winner.own_evidence))
 
     def _read_test(self, source: Source) -> Table:
-        spec = self.plan.spec
-        needed = {
-            spec.target,
-            spec.weight,
-            *(n for each in self.plan.candidates for n in self.plan.selection(each.recipe).names),
-        }
+        needed = {self.plan.spec.target, self.plan.spec.weight, *self.plan.columns_in_use}
         try:
             test = read_table(source.path, source.options, like=read_as(self.plan, needed))
         except DataError as error:

@@ -8,7 +8,7 @@ import numpy as np
 
 from whyfit.arrays import Floats, Ints
 from whyfit.errors import SpecError
-from whyfit.preprocess.rows import Cell, Rows
+from whyfit.preprocess.rows import Cell, Rows, shuffled
 from whyfit.spec.fields import ByGroup, ByTime, Holdout, KFold, Validation
 from whyfit.spec.roles import check_folds
 
@@ -48,15 +48,9 @@ def split(validation: Validation, rows: Ints, classes: Ints | None, units: Ints 
     return folds
 
 
-def _shuffled(count: int, classes: Ints | None, random: np.random.Generator) -> Ints:
-    """With each class's rows together, so that taking every n-th row takes a fair share of each."""
-    order = random.permutation(count)
-    return order if classes is None else order[np.argsort(classes[order].astype(np.int16), kind="stable")]
-
-
 def _dealt(validation: KFold | ByGroup, count: int, classes: Ints | None, random: np.random.Generator) -> Ints:
     place = np.empty(count, np.uint8)
-    place[_shuffled(count, classes, random)] = np.arange(count, dtype=np.int32) % validation.folds
+    place[shuffled(count, classes, random)] = np.arange(count, dtype=np.int32) % validation.folds
     return place
 
 
@@ -64,7 +58,7 @@ def _holdout(
     validation: Holdout, rows: Ints, classes: Ints | None, random: np.random.Generator
 ) -> list[tuple[Rows, Rows]]:
     count = round(len(rows) * validation.fraction)
-    taken = _shuffled(len(rows), classes, random)[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
+    taken = shuffled(len(rows), classes, random)[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
     parts = tuple(Cell(np.sort(rows[taken[part::HOLDOUT_PARTS]])) for part in range(min(HOLDOUT_PARTS, count)))
     return [(Rows((Cell(np.delete(rows, taken)),)), Rows(parts))]
 

@@ -41,22 +41,22 @@ class TestRows:
         shifts = column_shifts(self.study, self.table, inputs.layout)
         if self.labelled is None:
             return TestEvidence(None, shifts)
-        own = self.outcome(trial, pipeline)
+        own = self._with_luck(trial, self._outcome(pipeline, inputs))
         if own.loss.value > trial.loss.validation:
             shifts[:MOST_REPAIRS] = (self._repaired(shift, pipeline, inputs) for shift in shifts[:MOST_REPAIRS])
         return TestEvidence(own, shifts, target_shift(self.study.labelled, self.labelled), rows=len(self.labelled.rows))
 
     def outcome(self, trial: Trial, pipeline: Pipeline[Predictor]) -> OnTest:
-        outcome = self._outcome(pipeline, self._inputs(trial))
-        return OnTest(outcome.loss, outcome.score, self._by_luck(trial))
+        return self._with_luck(trial, self._outcome(pipeline, self._inputs(trial)))
 
-    def _by_luck(self, trial: Trial) -> float:
+    def _with_luck(self, trial: Trial, outcome: Outcome) -> OnTest:
         """A few test rows cannot show their own noise to a bootstrap, so it is taken from the held-out rows."""
         study, count = self.study, len(self.labelled.rows) if self.labelled else 0
         if count > MOST_ROWS_FOR_LUCK:
-            return 0.0
+            return OnTest(outcome.loss, outcome.score)
         drawn = np.random.default_rng([study.plan.spec.seed, 5]).choice(trial.losses_by_row, (DRAWS, count))
-        return float(np.quantile(study.loss.score(drawn.sum(axis=1), study.labelled.goal), 0.99))
+        by_luck = float(np.quantile(study.loss.score(drawn.sum(axis=1), study.labelled.goal), 0.99))
+        return OnTest(outcome.loss, outcome.score, by_luck)
 
     def _inputs(self, trial: Trial) -> Inputs:
         return inputs_like(self.table, self.study.examples(trial.recipe).inputs.layout)

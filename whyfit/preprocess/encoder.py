@@ -54,6 +54,11 @@ class Encoder:
     def width(self) -> int:
         return self.numeric_width + len(self.slots)
 
+    @property
+    def plain_scaler(self) -> Affine | None:
+        """The scaler, if the numeric features are just the columns shifted and scaled."""
+        return self.scaler if isinstance(self.scaler, Affine) and self.degree == 1 else None
+
     def cells_per_row(self, inputs: Inputs) -> int:
         return max(self.numeric_width, inputs.numbers.shape[1])
 
@@ -62,8 +67,7 @@ class Encoder:
 
     def scores(self, inputs: Inputs, rows: Ints, coefficients: Floats) -> Floats:
         """As `encode(...).scores(...)`, a chunk at a time. A plain scale goes into the coefficients, not the rows."""
-        split = self.numeric_width
-        plain = self.scaler if isinstance(self.scaler, Affine) and self.degree == 1 else None
+        split, plain = self.numeric_width, self.plain_scaler
         numeric = coefficients[:, :split] / (plain.scale if plain else 1)
         out = np.empty((len(coefficients), len(rows)))
         for chunk in chunks(len(rows), self.cells_per_row(inputs), at_least=max(4 * len(coefficients), 16)):

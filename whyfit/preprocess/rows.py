@@ -32,3 +32,9 @@ class Rows:
 
     def __len__(self) -> int:
         return sum(len(cell.index) for cell in self.cells)
+
+
+def shuffled(count: int, classes: Ints | None, random: np.random.Generator) -> Ints:
+    """With each class's rows together, so that taking every n-th row takes a fair share of each."""
+    order = random.permutation(count)
+    return order if classes is None else order[np.argsort(classes[order].astype(np.int16), kind="stable")]

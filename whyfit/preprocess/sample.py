@@ -15,8 +15,7 @@ from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
-from whyfit.preprocess.rows import Rows
-from whyfit.preprocess.scaling import Affine
+from whyfit.preprocess.rows import Rows, shuffled
 
 FEWEST_CELLS_FOR_SINGLE_PRECISION = 1_000_000
 
@@ -49,8 +48,8 @@ class Sample:
     @lazy
     def spread(self) -> tuple[Floats, Floats]:
         """Each feature's mean and variance. After a plain shift and scale they need no pass over the rows."""
-        encoder, scaler = self.encoder, self.encoder.scaler
-        if not isinstance(scaler, Affine) or encoder.degree > 1:
+        encoder, scaler = self.encoder, self.encoder.plain_scaler
+        if scaler is None:
             return self.compact.spread(self.shares)
         numbers, shares = self._inputs[0].take(encoder.columns), self._inputs[1][encoder.slots] / self.weight
         mean = np.append((numbers.mean - scaler.shift) / scaler.scale, shares)
@@ -116,8 +115,7 @@ class Sample:
         random, step, units = np.random.default_rng(self.seed), round(1 / fraction), self.examples.units
         kinds = self.target if len(self.classes) else np.zeros(len(self), int)
         places = np.empty(len(self), int)
-        order = random.permutation(len(self))
-        places[order[np.argsort(kinds[order], kind="stable")]] = np.arange(len(self))
+        places[shuffled(len(self), kinds, random)] = np.arange(len(self))
         if units is not None and len(found := np.unique(units[self.rows.index])) >= step:
             ranks = np.searchsorted(found, units[self.rows.index])
             if self.examples.in_time:
@@ -163,8 +161,8 @@ class Sample:
         return self.examples.moments(self.rows)
 
     def _encoded(self, moments: Moments) -> Moments:
-        encoder, scaler = self.encoder, self.encoder.scaler
-        assert isinstance(scaler, Affine)
+        encoder, scaler = self.encoder, self.encoder.plain_scaler
+        assert scaler is not None
         unscaled = np.append(len(self.examples.inputs.positions) + encoder.slots, len(moments.mean) - 1)
         return moments.rescaled(
             np.concatenate([encoder.columns, unscaled]),

@@ -89,6 +89,12 @@ class Plan:
         return list({each.key: each for each in candidates}.values())
 
     @property
+    def columns_in_use(self) -> list[str]:
+        """By any candidate."""
+        selections = {tuple(each.recipe.ignore): self.selection(each.recipe) for each in self.candidates}
+        return list(dict.fromkeys(name for each in selections.values() for name in each.names))
+
+    @property
     def probes(self) -> list[Change]:
         weight = self.profile.by_name[self.spec.weight].mean if self.spec.weight is not None else None
         return probes(self.task, self.classes, self.profile.rows, weight or 1.0)
@@ -155,7 +161,7 @@ class Plan:
         return self._selections[key]
 
     def check_test(self, test: Profile) -> None:
-        needed = dict.fromkeys(name for each in self._selections.values() for name in each.names)
+        needed = self.columns_in_use
         if not test.absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
             detail = f"The test dataset has no column {quoted(absent)}. Add it there, or ignore it."
             raise SpecError(detail, "/test_dataset")
