@@ -59,3 +59,13 @@ def generate(shape, seed):
         (3 * signal > random.logistic(size=rows)).astype(int),
     )
     return Data(*(each[: shape.rows] for each in columns)), Data(*(each[shape.rows :] for each in columns))
+
+
+def curved(rows, columns, classifies, seed):
+    """For networks: the target is a sum of waves along random directions, and noise."""
+    random = np.random.default_rng(seed)
+    numbers = random.normal(size=(rows, columns))
+    signal = np.sin(numbers @ random.normal(0, 1.3 / columns**0.5, (columns, 8)) + random.uniform(0, 6, 8)).sum(axis=1)
+    noisy = (signal - signal.mean()) / signal.std() + random.normal(0, 0.3, rows)
+    frame = pl.DataFrame((numbers * 10 ** random.uniform(-1, 2, columns)).round(5), orient="row")
+    return frame.with_columns(y=np.where(noisy > 0, "yes", "no") if classifies else noisy)

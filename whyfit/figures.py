@@ -30,6 +30,33 @@ class FoldScore(Record):
     validation: Figure
 
 
+class Epoch(Record):
+    """Of one network. Losses are RMSE in the units of the target that is learned, or log loss."""
+
+    repeat: int | None
+    fold: int | None
+    """Null for the final model."""
+    epoch: int
+    train: Figure
+    """The mean over the epoch's batches, as each was met."""
+    validation: Figure
+    """On the fold's held-out rows. It is reported and never acted on."""
+    watched: Figure
+    """On the rows that early stopping set aside."""
+    rate: Figure
+    batch_size: int
+    gradient: list[Figure]
+    """For each layer's weights: the length of the gradient on the epoch's first batch."""
+    update: list[Figure]
+    """How far they moved in the epoch."""
+    dead: list[Figure]
+    """For each hidden layer: the share of units that are flat on every row."""
+    saturated: list[Figure]
+    """The share of units that are flat on a row, on average."""
+    kept: bool = False
+    """The model has this epoch's weights."""
+
+
 class CandidateScore(Record):
     params: Json
     train: Figure
@@ -60,7 +87,7 @@ class Metrics(Record):
     validation: dict[str, Figure]
     """Every metric of the task, on the held-out rows."""
     folds: list[FoldScore]
-    epochs: list[Json] = []  # noqa: RUF012
+    epochs: list[Epoch] = []  # noqa: RUF012
     candidates: list[CandidateScore]
     confusion_matrix: Confusion | None = None
     per_class: list[ClassScore] | None = None

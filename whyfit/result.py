@@ -52,10 +52,10 @@ class Winner:
     pipeline: Pipeline[Fitted]
     test: TestRows | None
 
-    def result(self, evidence: Evidence) -> Result:
+    def result(self, evidence: Evidence, timings: dict[str, float]) -> Result:
         best = self.found.best
         plan, labelled = best.study.plan, best.study.labelled
-        resolved = plan.resolved(best.recipe)
+        resolved = plan.resolved(best.recipe.model_copy(update={"model": self._model.params}))
         if labelled.goal.positive is not None:
             resolved["positive"] = labelled.classes[labelled.goal.positive]
         report = Report(
@@ -63,7 +63,7 @@ class Winner:
             metrics=self._metrics,
             diagnosis=diagnose(evidence, plan.metric, curves(self._metrics)),
             warnings=[*self._warnings(), *evidence.untested],
-            timings={},
+            timings=timings,
         )
         return Result(self._model, self._held_out, report)
 
@@ -79,7 +79,7 @@ class Winner:
 
     @lazy
     def _metrics(self) -> Metrics:
-        return summarise(self.found.best.study, self.found)
+        return summarise(self.found.best.study, self.found, self.pipeline.predictor.epochs)
 
     @lazy
     def _held_out(self) -> HeldOut:
@@ -99,7 +99,7 @@ class Winner:
             study.plan.spec.target,
             labelled.classes,
             labelled.goal,
-            trial.recipe.model,
+            trial.recipe.model.model_copy(update=pipeline.predictor.chosen),
             trial.recipe.preprocess,
             {"encoder": encoder.save(), "predictor": pipeline.predictor.save(), "about": about},
         )

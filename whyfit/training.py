@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from whyfit.budget import Budget
@@ -17,9 +18,11 @@ from whyfit.evaluation.search import Search, search
 from whyfit.evaluation.study import Study
 from whyfit.experiments.gather import with_experiments
 from whyfit.experiments.on_test import TestRows
+from whyfit.figures import Epoch
+from whyfit.host import hardware
 from whyfit.record import Json
 from whyfit.result import Result, Winner, read_as
-from whyfit.spec.plan import Plan
+from whyfit.spec.plan import Candidate, Plan
 from whyfit.spec.profile import Profile
 from whyfit.threads import blas_threads
 
@@ -36,51 +39,68 @@ class Listener:
     def progress(self, stage: str, fraction: float) -> None:
         """`fraction` is of the whole run."""
 
+    def epoch(self, candidate: Json, epoch: Epoch) -> None:
+        """Of one of the run's own networks, with its candidate's patch. This and `progress` come from any thread."""
+
     def usable(self, result: Result) -> None:
         """There is a model, and work that may never end is about to start. If it does not, this result stands."""
 
 
 def train(
-    table: Table | Path | str, spec: Json, test: Source | Path | str | None = None, listener: Listener | None = None
+    table: Table | Path | str,
+    spec: Json,
+    test: Source | Path | str | None = None,
+    listener: Listener | None = None,
+    *,
+    checkpoints: Path | str | None = None,
+    gpu: bool | None = None,
 ) -> Result:
-    """Trains what the spec says on a table or a file. The spec's `dataset` and `test_dataset` are not read."""
+    """Trains what the spec says on a table or a file. The spec's `dataset` and `test_dataset` are not read.
+
+    Networks that take long are saved in the folder `checkpoints`, and go on from there if the call is made again.
+    `gpu` says whether there is one to use; left out, PyTorch is asked."""
     if not isinstance(table, Table):
         table = read_table(table)
-    plan = Plan.of(spec, Profile(table.columns, table.rows))
+    plan = Plan.of(spec, Profile(table.columns, table.rows), lambda: bool(hardware().gpu) if gpu is None else gpu)
+    job = _Job(plan, listener or Listener(), Path(checkpoints) if checkpoints else None)
     # A solver's shortfall is reported with the run, and a diverged model's overflow shows in its score.
     with warnings.catch_warnings(action="ignore"), blas_threads(1):
-        return _Job(plan, listener or Listener()).run(table, Source(test) if isinstance(test, Path | str) else test)
+        return job.run(table, Source(test) if isinstance(test, Path | str) else test)
 
 
 class _Job:
-    def __init__(self, plan: Plan, listener: Listener) -> None:
+    def __init__(self, plan: Plan, listener: Listener, checkpoints: Path | None) -> None:
         self.plan, self.listener, self.budget = plan, listener, Budget.of(plan.time_limit)
         self.quick = plan.spec.diagnosis.depth == "quick"
+        self.checkpoints = checkpoints
         self.timings: dict[str, float] = {}
 
     def run(self, table: Table, source: Source | None) -> Result:
         trained = 0.9 if self.quick else 0.5
         with self._stage("preparing", 0, 0.02):
-            study = Study.of(table, self.plan)
+            study = Study.of(table, self.plan, self.checkpoints)
             test = TestRows(study, self._read_test(source)) if source else None
         with self._stage("validating", 0.02, trained - 0.05) as progress:
-            found = search(
-                study, self.plan.candidates, self.budget, True, progress, lambda so_far: self._secure(so_far, test)
-            )
+            secure = partial(self._secure, test)
+            found = search(study, self.plan.candidates, self.budget, True, progress, secure, self._epoch)
         with self._stage("refitting", trained - 0.05, trained):
-            winner = Winner(found, refit(found.best, self.budget), test)
+            final = refit(found.best, self.budget, lambda candidate, epoch, _: self._epoch(candidate, epoch))
+            winner = Winner(found, final, test)
         with self._stage("scoring", trained, trained):
-            result = winner.result(winner.own_evidence)
+            result = winner.result(winner.own_evidence, self.timings)
         if not self.quick:
             self.listener.usable(result)
             with self._stage("diagnosing", trained, 1) as progress:
                 evidence = with_experiments(winner.own_evidence, found, winner.baseline, test, self.budget, progress)
-                result = winner.result(evidence)
+                result = winner.result(evidence, self.timings)
         return replace(result, report=result.report.model_copy(update={"timings": self.timings}))
 
-    def _secure(self, so_far: Search, test: TestRows | None) -> None:
+    def _epoch(self, candidate: Candidate, epoch: Epoch) -> None:
+        self.listener.epoch(candidate.patch, epoch)
+
+    def _secure(self, test: TestRows | None, so_far: Search) -> None:
         winner = Winner(so_far, refit(so_far.best, self.budget), test)
-        self.listener.usable(winner.result(winner.own_evidence))
+        self.listener.usable(winner.result(winner.own_evidence, self.timings))
 
     def _read_test(self, source: Source) -> Table:
         needed = {self.plan.spec.target, self.plan.spec.weight, *self.plan.columns_in_use}

@@ -1,6 +1,5 @@
 """Cross-validation of settings that lie on one path, with the folds side by side."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,23 +8,25 @@ from typing import Any
 import numpy as np
 
 from whyfit.budget import Budget
+from whyfit.evaluation.fitting import fit_each
 from whyfit.evaluation.scoring import Tallies, answers_by_part, figures
 from whyfit.evaluation.splits import Fold
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.families.constant import Constant
-from whyfit.families.protocol import Family, Fits, Fitted, Params
+from whyfit.families.protocol import Fits, Fitted, Lesson
 from whyfit.families.registry import FAMILIES
+from whyfit.figures import Epoch
 from whyfit.pipeline import Pipeline
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
 from whyfit.spec.fields import Recipe
 from whyfit.spec.plan import Candidate
 from whyfit.task import Forecast
-from whyfit.threads import blas_threads, cores, side_by_side, threads_each
+from whyfit.threads import cores, side_by_side, threads_each
 
-SOLVING_SHARE = 0.75
-"""Of a fold's time. The rest is for scoring it."""
+Watch = Callable[[Candidate, Epoch, float], None]
+"""Takes each epoch of a network as it ends, with the share of the work that is done."""
 
 
 @dataclass(frozen=True)
@@ -35,31 +36,28 @@ class _FoldResult:
     train: Tallies
     held_out: Tallies
     shortfalls: list[str | None]
+    epochs: list[Sequence[Epoch]]
     forecast: Callable[[int], Forecast]
 
 
-def cross_validate(study: Study, candidates: Sequence[Candidate], budget: Budget, with_refit: bool) -> list[Trial]:
+def cross_validate(
+    study: Study, candidates: Sequence[Candidate], budget: Budget, with_refit: bool, watch: Watch | None = None
+) -> list[Trial]:
     """The candidates must share their preprocessing and their path. One with no penalty stated gives many trials."""
-    recipe, folds = candidates[0].recipe, study.folds
-    family, jobs = FAMILIES[recipe.model.family], len(folds) + with_refit
-    everything = _everything(study, recipe, budget, threads_each(jobs))
+    recipe = candidates[0].recipe
+    family = FAMILIES[recipe.model.family]
+    # The refit goes first, as the longest job. With an odd number of folds it fills a core that would be idle.
+    folds: list[Fold | None] = [None] * with_refit + [*study.folds]
+    everything = _everything(study, recipe, budget, threads_each(len(folds)))
     owners, settings = zip(
         *((each, params) for each in candidates for params in family.settings(each.recipe.model, everything)),
         strict=True,
     )
 
-    def run(job: tuple[int, Fold | None]) -> Any:
-        at, fold = job
-        allowed = budget.share(SOLVING_SHARE / math.ceil((jobs - at) / cores()))
-        if fold is None:
-            sample = everything.within(allowed)
-            return sample, _fit(family, sample, settings)
-        sample = replace(everything, rows=fold.train, seed=(everything.seed + fold.repeat) % 2**32, budget=allowed)
-        return _score(study, fold, sample, _fit(family, sample, settings))
+    def use(at: int, sample: Sample, fits: Fits) -> Any:
+        return _score(study, fold, sample, fits) if (fold := folds[at]) else (sample, fits)
 
-    # The refit goes first, as the longest job. With an odd number of folds it fills a core that would be idle.
-    with blas_threads(everything.threads if family.linear else 1):
-        results = list(side_by_side(run, list(enumerate([None] * with_refit + [*folds]))))
+    results = fit_each(family, _lessons(everything, folds, owners, watch), settings, study.host, budget, use)
     whole = results.pop(0) if with_refit else None
     scored = figures(study, [result.train for result in results], [result.held_out for result in results])
     return [
@@ -69,19 +67,22 @@ def cross_validate(study: Study, candidates: Sequence[Candidate], budget: Budget
             owner.recipe if params is owner.recipe.model else owner.recipe.model_copy(update={"model": params}),
             *scored[at],
             frozenset(filter(None, (result.shortfalls[at] for result in results))),
+            [epoch for result in results for epoch in result.epochs[at]],
             partial(_forecasts, results, at),
-            partial(_finish, whole[0], whole[1], at) if whole else None,
+            partial(_finish, at, *whole) if whole else None,
         )
         for at, (owner, params) in enumerate(zip(owners, settings, strict=True))
     ]
 
 
-def refit(trial: Trial, budget: Budget) -> Pipeline[Fitted]:
+def refit(trial: Trial, budget: Budget, watch: Watch | None = None) -> Pipeline[Fitted]:
     """The trial's model on all the rows."""
     if trial.refit:
         return trial.refit()
-    sample = _everything(trial.study, trial.recipe, budget.share(SOLVING_SHARE), cores())
-    return _finish(sample, _fit(FAMILIES[trial.recipe.model.family], sample, [trial.recipe.model]), 0)
+    study, params = trial.study, trial.recipe.model
+    lessons = _lessons(_everything(study, trial.recipe, budget, cores()), [None], [trial.candidate], watch)
+    (pipeline,) = fit_each(FAMILIES[params.family], lessons, [params], study.host, budget, _finish)
+    return pipeline
 
 
 def baseline(study: Study, on_training_rows: bool = False, median: bool = False) -> Trial:
@@ -98,7 +99,7 @@ def baseline(study: Study, on_training_rows: bool = False, median: bool = False)
             Tallies.of(study, answers, [constant.repeated(len(fold.train))]) if on_training_rows else held_out[-1]
         )
     candidate, (scored,) = Candidate({}, Recipe()), figures(study, train, held_out)
-    return Trial(study, candidate, candidate.recipe, *scored, frozenset(), forecasts.copy, None)
+    return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], forecasts.copy, None)
 
 
 def _everything(study: Study, recipe: Recipe, budget: Budget, threads: int) -> Sample:
@@ -110,17 +111,30 @@ def _everything(study: Study, recipe: Recipe, budget: Budget, threads: int) -> S
     return Sample(examples, study.everything, options, shares_gram, study.plan.spec.seed, threads, budget)
 
 
-def _fit(family: Family[Any], sample: Sample, settings: Sequence[Params]) -> Fits:
-    if sample.encoder.width and len(sample.classes) != 1:
-        return family.fit(sample, settings)
-    return Fits([Constant.of(sample.target, sample.weights, len(sample.classes))] * len(settings))
+def _lessons(
+    everything: Sample, folds: Sequence[Fold | None], owners: Sequence[Candidate], watch: Watch | None
+) -> list[Lesson]:
+    done = np.zeros((len(folds), len(owners)))
+
+    def report(at: int, setting: int, epoch: Epoch, share: float) -> None:
+        done[at, setting] = share
+        if watch:
+            watch(owners[setting], epoch, float(done.mean()))
+
+    def lesson(at: int, fold: Fold | None) -> Lesson:
+        if fold is None:
+            return Lesson(everything, report=partial(report, at))
+        sample = replace(everything, rows=fold.train, seed=(everything.seed + fold.repeat) % 2**32)
+        return Lesson(sample, fold.held_out, fold.repeat, fold.number, partial(report, at))
+
+    return [lesson(at, fold) for at, fold in enumerate(folds)]
 
 
 def _pipeline(sample: Sample, model: Fitted) -> Pipeline[Fitted]:
     return Pipeline(sample.encoder, model, sample.options, sample.classes, sample.examples.classes)
 
 
-def _finish(sample: Sample, fits: Fits, at: int) -> Pipeline[Fitted]:
+def _finish(at: int, sample: Sample, fits: Fits) -> Pipeline[Fitted]:
     return _pipeline(sample, fits.finish(at))
 
 
@@ -146,13 +160,14 @@ def _score(study: Study, fold: Fold, sample: Sample, fits: Fits) -> _FoldResult:
         return Tallies.of(study, answers, forecasts)
 
     train, held_out = tally(fold.train, [fold.train]), tally(fold.held_out, fold.parts)
-    shortfalls = [model.shortfall for model in fits.models]
+    shortfalls, epochs = [model.shortfall for model in fits.models], [model.epochs for model in fits.models]
     if kept:
-        return _FoldResult(train, held_out, shortfalls, kept.__getitem__)
+        return _FoldResult(train, held_out, shortfalls, epochs, kept.__getitem__)
     models = fits.models
     return _FoldResult(
         train,
         held_out,
         shortfalls,
+        epochs,
         lambda at: replace(first, predictor=models[at]).forecast(inputs, fold.held_out.index),
     )

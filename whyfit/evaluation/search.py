@@ -10,7 +10,9 @@ from whyfit.errors import DataError
 from whyfit.evaluation.crossval import cross_validate
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Figures, Trial
+from whyfit.families.protocol import Stacking
 from whyfit.families.registry import FAMILIES
+from whyfit.figures import Epoch
 from whyfit.spec.fields import Recipe
 from whyfit.spec.plan import Candidate
 
@@ -41,26 +43,29 @@ def search(
     with_refit: bool = False,
     progress: Callable[[float], None] = lambda fraction: None,
     secure: Callable[[Search], None] = lambda so_far: None,
+    on_epoch: Callable[[Candidate, Epoch], None] = lambda candidate, epoch: None,
 ) -> Search:
     """`secure` is given each new leader ahead of a solver that may never come back."""
-    paths: dict[Hashable, list[Candidate]] = {}
-    for candidate in candidates:
-        recipe = candidate.recipe
-        key = tuple(recipe.ignore), recipe.preprocess, FAMILIES[recipe.model.family].path(recipe.model)
-        paths.setdefault(key, []).append(candidate)
-    if len(paths) > 1:
+    waiting = _paths(candidates)
+    count = len(waiting)
+    # A stack would pay for the refit of every candidate, where a path has them all for nearly nothing.
+    if count > 1 or (len(candidates) > 1 and isinstance(FAMILIES[candidates[0].recipe.model.family], Stacking)):
         budget, with_refit = budget.share(SEARCH_SHARE), False
+
+    def watch(candidate: Candidate, epoch: Epoch, done: float) -> None:
+        on_epoch(candidate, epoch)
+        progress(1 - (len(waiting) + 1 - done) / count)
 
     best: Trial | None = None
     tried: list[Tried] = []
     failures: list[DataError] = []
-    waiting, longest, secured = list(paths.values()), 0.0, None
+    longest, secured = 0.0, None
     while waiting and not (best and budget.left < longest):
         if best and best is not secured and not FAMILIES[waiting[0][0].recipe.model.family].keeps_time:
             secure(Search(secured := best, tried, [*chain(*waiting)], failures))
         start = time.monotonic()
         try:
-            trials = cross_validate(study, waiting.pop(0), budget, with_refit)
+            trials = cross_validate(study, waiting.pop(0), budget, with_refit, watch)
         except DataError as error:
             failures.append(error)
             continue
@@ -69,7 +74,19 @@ def search(
             if best is None or trial.rank < best.rank:
                 best = trial
         longest = max(longest, time.monotonic() - start)
-        progress(1 - len(waiting) / len(paths))
+        progress(1 - len(waiting) / count)
     if best is None:
         raise failures[0]
     return Search(best, tried, [*chain(*waiting)], failures)
+
+
+def _paths(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+    """The candidates that are fitted together."""
+    paths: dict[Hashable, list[list[Candidate]]] = {}
+    for candidate in candidates:
+        recipe, family = candidate.recipe, FAMILIES[candidate.recipe.model.family]
+        groups = paths.setdefault((tuple(recipe.ignore), recipe.preprocess, family.path(recipe.model)), [[]])
+        if isinstance(family, Stacking) and len(groups[-1]) == family.most_settings:
+            groups.append([])
+        groups[-1].append(candidate)
+    return [*chain(*paths.values())]

@@ -1,6 +1,7 @@
 """The rows, folds and scoring that a run's candidates and experiments all share."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from whyfit.evaluation.bootstrap import Bootstrap
 from whyfit.evaluation.labelled import Labelled
 from whyfit.evaluation.metrics import METRICS, SMOOTH_LOSSES, Metric
 from whyfit.evaluation.splits import Fold, split
+from whyfit.host import Host
 from whyfit.lazy import lazy
 from whyfit.preprocess import target
 from whyfit.preprocess.examples import Examples
@@ -24,16 +26,17 @@ class Study:
     table: Table
     plan: Plan
     labelled: Labelled
+    host: Host
     _examples: dict[tuple[tuple[str, ...], str], Examples] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table, plan: Plan) -> "Study":
-        return cls(table, plan, Labelled.for_training(table, plan))
+    def of(cls, table: Table, plan: Plan, checkpoints: Path | None = None) -> "Study":
+        return cls(table, plan, Labelled.for_training(table, plan), Host(plan.spec.device == "gpu", checkpoints))
 
     def sampled(self, rows: int) -> "Study":
         """The same study on a random part of the rows."""
         chosen = np.random.default_rng([self.plan.spec.seed, 3]).choice(self.labelled.rows, rows, replace=False)
-        return Study(self.table, self.plan, replace(self.labelled, rows=np.sort(chosen)))
+        return Study(self.table, self.plan, replace(self.labelled, rows=np.sort(chosen)), self.host)
 
     @property
     def metric(self) -> Metric:

@@ -1,5 +1,7 @@
 """The figures that a run stores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import stdtrit
 
@@ -9,13 +11,13 @@ from whyfit.evaluation.metrics import METRICS, class_counts, per_class
 from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.search import Search
 from whyfit.evaluation.study import Study
-from whyfit.figures import CandidateScore, ClassScore, Confusion, FoldScore, Metrics
+from whyfit.figures import CandidateScore, ClassScore, Confusion, Epoch, FoldScore, Metrics
 from whyfit.record import Json
 from whyfit.spec import roles
 from whyfit.spec.fields import Recipe
 
 
-def summarise(study: Study, search: Search) -> Metrics:
+def summarise(study: Study, search: Search, final: Sequence[Epoch]) -> Metrics:
     best, labelled = search.best, study.labelled
     folds = [
         FoldScore(
@@ -30,10 +32,7 @@ def summarise(study: Study, search: Search) -> Metrics:
             study.folds, best.score.train_by_fold, best.score.validation_by_fold, strict=True
         )
     ]
-    scored = [
-        Scored(labelled.answers(fold.held_out.index), forecast)
-        for fold, forecast in zip(study.folds, best.forecasts, strict=True)
-    ]
+    scored = best.scored()
     pooled = {
         name: float(METRICS[name].score(np.sum([*map(METRICS[name].tally, scored)], axis=(0, 1)), labelled.goal))
         for name in roles.METRICS[study.plan.task]
@@ -44,6 +43,7 @@ def summarise(study: Study, search: Search) -> Metrics:
         higher_is_better=study.metric.higher_is_better,
         validation={study.plan.metric: best.score.validation, **pooled},
         folds=folds,
+        epochs=[*best.epochs, *final],
         candidates=_candidates(study, search),
         **(_by_class(study, scored) if labelled.classes else {}),
     )

@@ -1,16 +1,17 @@
 """One setting, cross-validated."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from whyfit.arrays import Floats
+from whyfit.arrays import Floats, Ints
 from whyfit.estimate import Estimate
 from whyfit.evaluation.metrics import Metric
 from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.study import Study
 from whyfit.families.protocol import Fitted
+from whyfit.figures import Epoch
 from whyfit.lazy import lazy
 from whyfit.pipeline import Pipeline
 from whyfit.spec.fields import Recipe
@@ -40,6 +41,7 @@ class Trial:
     score: Figures
     loss: Figures
     shortfalls: frozenset[str]
+    epochs: Sequence[Epoch]
     predict_held_out: Callable[[], list[Forecast]]
     refit: Callable[[], Pipeline[Fitted]] | None
     """Finishes the model of all the rows, if one was fitted alongside the folds."""
@@ -55,25 +57,23 @@ class Trial:
         """For each fold's held-out rows."""
         return self.predict_held_out()
 
+    def scored(self, blocks: Callable[[Ints], tuple[Ints, int]] | None = None) -> list[Scored]:
+        """For each fold. `blocks` deals its held-out rows into so many blocks; left out, they are one."""
+        rows, answers = (fold.held_out.index for fold in self.study.folds), self.study.labelled.answers
+        return [
+            Scored(answers(some, *blocks(some)) if blocks else answers(some), forecast)
+            for some, forecast in zip(rows, self.forecasts, strict=True)
+        ]
+
     @lazy
     def losses_by_row(self) -> Floats:
         """The smooth loss's tally for each held-out row, in the folds' order."""
-        study, tallies = self.study, []
-        for fold, forecast in zip(study.folds, self.forecasts, strict=True):
-            rows = fold.held_out.index
-            tallies.append(
-                study.loss.tally(Scored(study.labelled.answers(rows, np.arange(len(rows)), len(rows)), forecast))
-            )
-        return np.vstack(tallies)
+        return np.vstack([*map(self.study.loss.tally, self.scored(lambda rows: (np.arange(len(rows)), len(rows))))])
 
     def estimate(self, metric: Metric, value: float) -> Estimate:
         def draw() -> Floats:
-            study, bootstrap = self.study, self.study.bootstrap
-            tallies = []
-            for fold, forecast in zip(study.folds, self.forecasts, strict=True):
-                rows = fold.held_out.index
-                answers = study.labelled.answers(rows, bootstrap.blocks(rows), bootstrap.count)
-                tallies.append(metric.tally(Scored(answers, forecast)))
-            return metric.score(bootstrap.resample(np.sum(tallies, axis=0)), study.labelled.goal)
+            bootstrap = self.study.bootstrap
+            tallies = map(metric.tally, self.scored(lambda rows: (bootstrap.blocks(rows), bootstrap.count)))
+            return metric.score(bootstrap.resample(np.sum([*tallies], axis=0)), self.study.labelled.goal)
 
         return Estimate(value, draw)

@@ -8,11 +8,21 @@ import numpy as np
 from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats, Ints
-from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Family, Fits, Fitted, Params, Predictor
+from whyfit.families.protocol import (
+    OUT_OF_TIME,
+    Change,
+    Direction,
+    Fits,
+    Fitted,
+    FoldByFold,
+    Params,
+    Predictor,
+    Problem,
+)
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
 from whyfit.record import Json
-from whyfit.task import Forecast, Task
+from whyfit.task import Forecast
 
 CELLS_PER_THREAD = 1_000_000
 """With less to do, threads spend longer waking each other than working."""
@@ -64,12 +74,12 @@ class _StoppedEarly(Fits):
         return first if whole.shortfall else whole
 
 
-class Boosting(Family[BoostingParams]):
+class Boosting(FoldByFold[BoostingParams]):
     params = BoostingParams
     libraries = ("lightgbm",)
     needs_scaling = False
 
-    def resolve(self, params: BoostingParams, task: Task) -> BoostingParams:
+    def resolve(self, params: BoostingParams, problem: Problem) -> BoostingParams:
         return params.model_copy(
             update={"n_estimators": params.n_estimators or (1000 if params.early_stopping else 100)}
         )
@@ -92,7 +102,7 @@ class Boosting(Family[BoostingParams]):
         if not 0.01 <= params.learning_rate <= 1:  # the rounds run out too soon, or each one overshoots
             yield Change("Set the learning rate to 0.1", Direction.OPTIMISE, {"model": {"learning_rate": 0.1}})
         defaults: Json = dict.fromkeys(params.model_dump(exclude={"family"}))
-        if params.model_dump() != self.resolve(BoostingParams(), "regression").model_dump():
+        if params.model_dump() != BoostingParams(n_estimators=1000).model_dump():
             yield Change("Boost with the default settings, stopped early", Direction.EITHER, {"model": defaults})
         small = defaults | {"max_leaf_nodes": 6, "min_samples_leaf": _leaf_size(rows), "l2_regularization": 1.0}
         yield Change("Boost small trees of 6 leaves, stopped early", Direction.RESTRAIN, {"model": small})

@@ -1,14 +1,17 @@
-"""What a family declares. Adding one takes a subclass of `Family` and a line in the registry."""
+"""What a family declares. Adding one takes a subclass of `FoldByFold` or `Stacking`, and a line in the registry."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.arrays import Arrays, Floats, Ints, Precision
+from whyfit.budget import Budget
+from whyfit.figures import Epoch
+from whyfit.host import Host
 from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.explain import Equation
 from whyfit.preprocess.features import Features
@@ -27,14 +30,25 @@ class Params(Choice):
 P = TypeVar("P", bound=Params)
 
 
+@dataclass(frozen=True)
+class Problem:
+    """What is known of the task before any row is read."""
+
+    classes: int
+    """0 for regression."""
+    rows: int
+    numeric: int
+    levels: int
+
+
 class Predictor(ABC):
     @abstractmethod
     def predict(self, features: Features) -> Forecast: ...
 
-    def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints) -> Forecast:
+    def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints, dtype: Precision = np.float64) -> Forecast:
         """As `predict`, without holding all the rows' features at once."""
         spans = chunks(len(rows), encoder.cells_per_row(inputs), at_least=2048)
-        pieces = [self.predict(encoder.encode(inputs, rows[span])) for span in spans]
+        pieces = [self.predict(encoder.encode(inputs, rows[span], dtype)) for span in spans]
         labels = [piece.labels for piece in pieces if piece.labels is not None]
         return Forecast(np.concatenate([piece.values for piece in pieces]), np.concatenate(labels) if labels else None)
 
@@ -47,6 +61,9 @@ class Fitted(Predictor):
 
     shortfall: str | None = None
     """Why the solver stopped before it was done, if it did."""
+    epochs: Sequence[Epoch] = ()
+    chosen: Mapping[str, float] = {}
+    """Parameters that were left out, and that the solver chose."""
 
     @abstractmethod
     def save(self) -> Arrays:
@@ -97,7 +114,7 @@ class Family(ABC, Generic[P]):
     params: type[P]
     tasks: ClassVar[tuple[Task, ...]] = ("regression", "classification")
     libraries: ClassVar[tuple[str, ...]] = ()
-    """Modules that `fit` imports, for a worker to load ahead of time."""
+    """Modules that fitting imports, for a worker to load ahead of time."""
     uses_gram: ClassVar[bool] = False
     """Fits from `Sample.moments`, which folds can share."""
     linear: ClassVar[bool] = False
@@ -111,9 +128,13 @@ class Family(ABC, Generic[P]):
     def name(self) -> str:
         return self.params.model_fields["family"].default
 
-    def resolve(self, params: P, task: Task) -> P:
-        """Fills in the defaults that depend on the task or on other parameters."""
+    def resolve(self, params: P, problem: Problem) -> P:
+        """Fills in the defaults that depend on the problem or on other parameters, and refuses what cannot be done."""
         return params
+
+    def gains_from_gpu(self, params: P, problem: Problem, models: int) -> bool | None:
+        """Whether training so many models is faster on a GPU. None if the family cannot use one."""
+        return None
 
     def encoding(self, options: Preprocess) -> Preprocess:
         """The preprocessing to carry out, which may be any that gives this family the same model."""
@@ -124,11 +145,8 @@ class Family(ABC, Generic[P]):
         return [params]
 
     def path(self, params: P) -> Hashable:
-        """Settings that lie on the same path are given to `fit` together."""
+        """Settings that lie on the same path are fitted together."""
         return params.model_dump_json()  # as JSON, since 1 and 1.0 can mean different things
-
-    @abstractmethod
-    def fit(self, sample: Sample, settings: Sequence[P]) -> Fits: ...
 
     @abstractmethod
     def load(self, arrays: Arrays, params: P) -> Predictor: ...
@@ -140,6 +158,35 @@ class Family(ABC, Generic[P]):
     def probe(self, rows: int, mean_weight: float) -> Change | None:
         """How to run this family as a reference probe on so many rows, if it is one."""
         return None
+
+
+class FoldByFold(Family[P]):
+    @abstractmethod
+    def fit(self, sample: Sample, settings: Sequence[P]) -> Fits: ...
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A fold, or else all the rows, for a family that reports on its epochs."""
+
+    sample: Sample
+    held_out: Rows | None = None
+    """For the reports alone. Nothing may be learned or decided from them."""
+    repeat: int | None = None
+    fold: int | None = None
+    report: Callable[[int, Epoch, float], None] = lambda setting, epoch, done: None
+    """Takes a setting's place, its epoch, and the share of its training that is done. Called from any thread."""
+
+
+class Stacking(Family[P]):
+    """Trains several folds and settings at once."""
+
+    most_settings: ClassVar[int] = 16
+    """At once. More would leave a search that runs out of time with many half-trained candidates."""
+
+    @abstractmethod
+    def fit_together(self, lessons: Sequence[Lesson], settings: Sequence[P], host: Host, budget: Budget) -> list[Fits]:
+        """One for each lesson."""
 
 
 OUT_OF_TIME = "It was stopped early to keep to the time limit. Raise time_limit."

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from whyfit.families.boosting import Boosting
 from whyfit.families.linear.logistic import Logistic
 from whyfit.families.linear.regression import ElasticNet, Lasso, Linear, Ridge
+from whyfit.families.mlp.family import Mlp
 from whyfit.families.protocol import Change, Family, Params
 from whyfit.families.svm import Svm
 from whyfit.families.trees import Forest, Tree
@@ -21,6 +22,7 @@ _ALL: tuple[Family[Any], ...] = (
     Tree(),
     Forest(),
     Boosting(),
+    Mlp(),
 )
 FAMILIES = {family.name: family for family in _ALL}
 

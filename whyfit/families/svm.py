@@ -8,7 +8,7 @@ from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.errors import DataError
-from whyfit.families.protocol import Change, Direction, Family, Fits, Params, Predictor, more_steps, out_of_steps
+from whyfit.families.protocol import Change, Direction, Fits, FoldByFold, Params, Predictor, more_steps, out_of_steps
 from whyfit.families.support_vectors import Kernel, SupportVectors, log_probabilities
 from whyfit.preprocess.sample import Sample
 
@@ -24,7 +24,7 @@ class SvmParams(Params):
     max_iter: int | None = Field(None, ge=1, le=2**31 - 1)
 
 
-class Svm(Family[SvmParams]):
+class Svm(FoldByFold[SvmParams]):
     params = SvmParams
     libraries = ("sklearn.svm", "scipy.optimize")
     keeps_time = False

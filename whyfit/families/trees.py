@@ -8,12 +8,23 @@ import numpy as np
 from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats
-from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Family, Fits, Fitted, P, Params, Predictor
+from whyfit.families.protocol import (
+    OUT_OF_TIME,
+    Change,
+    Direction,
+    Fits,
+    Fitted,
+    FoldByFold,
+    P,
+    Params,
+    Predictor,
+    Problem,
+)
 from whyfit.families.tree_arrays import TreeArrays, node_values
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.sample import Sample
-from whyfit.task import Forecast, Task
+from whyfit.task import Forecast
 
 TREES_PER_STEP = 25
 """A forest looks at the clock after each step. Grown in steps, it has the same trees as when grown at once."""
@@ -54,7 +65,7 @@ class Grown(Fitted):
         return np.maximum(np.mean([estimator.feature_importances_ for estimator in self.estimators], axis=0), 0)
 
 
-class _Trees(Family[P]):
+class _Trees(FoldByFold[P]):
     needs_scaling = False
 
     def encoding(self, options: Preprocess) -> Preprocess:
@@ -89,11 +100,11 @@ class Forest(_Trees[ForestParams]):
     params = ForestParams
     libraries = ("sklearn.ensemble",)
 
-    def resolve(self, params: ForestParams, task: Task) -> ForestParams:
+    def resolve(self, params: ForestParams, problem: Problem) -> ForestParams:
         if params.max_features is not None:
             return params
         left_out = "max_features" not in params.model_fields_set  # a stated null is all of them, as in scikit-learn
-        return params.model_copy(update={"max_features": "sqrt" if left_out and task == "classification" else 1.0})
+        return params.model_copy(update={"max_features": "sqrt" if left_out and problem.classes else 1.0})
 
     def fit(self, sample: Sample, settings: Sequence[ForestParams]) -> Fits:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor

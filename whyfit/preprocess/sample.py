@@ -15,6 +15,7 @@ from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
+from whyfit.preprocess.polynomial import count_terms
 from whyfit.preprocess.rows import Rows, shuffled
 
 FEWEST_CELLS_FOR_SINGLE_PRECISION = 1_000_000
@@ -85,6 +86,12 @@ class Sample:
     @property
     def weight(self) -> float:
         return len(self) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def cells(self) -> int:
+        """In all the table's rows, with a category counted once."""
+        inputs = self.examples.inputs
+        return len(inputs) * (count_terms(len(inputs.positions), self.options.polynomial) + inputs.slots.shape[1] + 1)
 
     @property
     def suits_single_precision(self) -> bool:

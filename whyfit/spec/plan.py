@@ -1,11 +1,12 @@
 """A spec checked against a table's profile, with its defaults filled in. What can be refused early is refused here."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from whyfit.data.rows import table_from_rows
 from whyfit.data.table import Column, ColumnType
 from whyfit.errors import DataError, Fault, SpecError, quoted
-from whyfit.families.protocol import Change
+from whyfit.families.protocol import Change, Problem
 from whyfit.families.registry import FAMILIES, Auto, probes, suited
 from whyfit.lazy import lazy
 from whyfit.preprocess.encoder import MOST_LEVELS
@@ -46,7 +47,7 @@ class Selection:
 class Plan:
     sent: Json
     spec: Spec
-    """With its task, its metric and its time limit filled in."""
+    """With its task, its metric, its device and its time limit filled in."""
     profile: Profile
     task: Task
     metric: MetricName
@@ -54,10 +55,9 @@ class Plan:
     _selections: dict[tuple[str, ...], Selection] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, document: Json, profile: Profile) -> "Plan":
+    def of(cls, document: Json, profile: Profile, has_gpu: Callable[[], bool] = lambda: False) -> "Plan":
+        """`has_gpu` is asked only if the answer matters."""
         spec = parse(Spec, document)
-        if spec.device == "gpu":
-            raise SpecError('No model family here trains on a GPU. Use "auto" or "cpu".', "/device")
         target = profile.column(spec.target, "/target")
         task = roles.infer_task(spec, target, profile.rows)
         roles.check_target(target, task, spec.task is not None, profile.rows)
@@ -66,10 +66,13 @@ class Plan:
         metric = roles.metric_for(spec, task)
         time_limit = spec.time_limit or (60 if isinstance(spec.model, Auto) else 3600)
         positive = roles.positive_class(spec, target, task)
-        filled = {"task": task, "metric": metric, "time_limit": time_limit, "positive": positive, "device": "cpu"}
+        filled = {"task": task, "metric": metric, "time_limit": time_limit, "positive": positive}
         plan = cls(document, spec.model_copy(update=filled), profile, task, metric, time_limit)
-        plan.candidates  # noqa: B018  (building them checks them)
-        return plan
+        gains = [plan._gains_from_gpu(each.recipe, len(plan.candidates)) for each in plan.candidates]
+        device = roles.device_for(spec, gains, has_gpu)
+        placed = replace(plan, spec=plan.spec.model_copy(update={"device": device}))
+        vars(placed)["candidates"] = plan.candidates
+        return placed
 
     @lazy
     def candidates(self) -> list[Candidate]:
@@ -118,12 +121,14 @@ class Plan:
                 kind = f"over {family.most_classes} classes" if self.task in family.tasks else self.task
                 detail = f'The family "{family.name}" is not for {kind}, which "{self.spec.target}" calls for.'
                 raise SpecError(f"{detail} Choose from {quoted(fitting, 20)}.", "/model/family")
-            recipe = recipe.model_copy(update={"model": family.resolve(recipe.model, self.task)})
+            recipe = recipe.model_copy(update={"model": family.resolve(recipe.model, self._problem(recipe))})
         return Candidate(change, recipe)
 
     def rerun_patch(self, candidate: Candidate) -> Json:
         """The patch under which a rerun trains this candidate alone, on the same task."""
         change = candidate.patch | ({"search": None} if self.spec.search else {})
+        if self.sent.get("device") == "gpu" and self._gains_from_gpu(candidate.recipe, 1) is None:
+            change["device"] = None
         spec = parse(Spec, patch.apply(self.sent, change))
         same_task = roles.infer_task(spec, self.target, self.profile.rows) == self.task
         return change if same_task else change | {"task": self.task}
@@ -173,6 +178,16 @@ class Plan:
                 except DataError:
                     detail = f'"{name}" is a {trained.type} in training, but the test dataset has {quoted(words, 3)}.'
                     raise SpecError(f"{detail} Correct it there, or ignore it.", "/test_dataset") from None
+
+    def _problem(self, recipe: Recipe) -> Problem:
+        selection = self.selection(recipe)
+        numeric = count_terms(selection.numeric, recipe.preprocess.polynomial)
+        return Problem(self.classes, self.profile.rows - self.target.missing, numeric, selection.levels)
+
+    def _gains_from_gpu(self, recipe: Recipe, candidates: int) -> bool | None:
+        validation = self.spec.validation
+        models = candidates * validation.repeats * getattr(validation, "folds", 1) + 1
+        return FAMILIES[recipe.model.family].gains_from_gpu(recipe.model, self._problem(recipe), models)
 
     def _taken(self, recipe: Recipe) -> set[str | None]:
         # Held-out groups are never among the training ones, so the group's name can only mislead.

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterator
 from typing import ClassVar
 
 from whyfit.arrays import Floats
-from whyfit.families.protocol import Change, Direction, Family, P, more_steps
+from whyfit.families.protocol import Change, Direction, FoldByFold, P, more_steps
 from whyfit.preprocess.sample import Sample
 
 
-class Penalised(Family[P]):
+class Penalised(FoldByFold[P]):
     strength: ClassVar[str]
     """The parameter that, left out, is chosen along a path."""
     linear = True

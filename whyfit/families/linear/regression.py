@@ -11,7 +11,7 @@ from whyfit.families.linear.centred import Centred
 from whyfit.families.linear.least_squares import by_descent, by_ridge
 from whyfit.families.linear.model import LinearModel
 from whyfit.families.linear.penalised import Penalised
-from whyfit.families.protocol import Change, Direction, Family, Fits, Params, Predictor
+from whyfit.families.protocol import Change, Direction, Fits, FoldByFold, Params, Predictor
 from whyfit.preprocess.sample import Sample
 
 PATH_LENGTH = 50
@@ -45,7 +45,7 @@ class ElasticNetParams(_PenaltyParams):
 Q = TypeVar("Q", bound=_PenaltyParams)
 
 
-class Linear(Family[LinearParams]):
+class Linear(FoldByFold[LinearParams]):
     params = LinearParams
     tasks = ("regression",)
     uses_gram = linear = True

@@ -1,0 +1,1 @@
+"""Trains many networks as one stack, with PyTorch, on a CPU or a GPU."""

@@ -1,0 +1,98 @@
+"""The `mlp` family."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyfit.arrays import Arrays
+from whyfit.budget import Budget
+from whyfit.families.mlp.changes import changes
+from whyfit.families.mlp.checkpoints import Checkpoints
+from whyfit.families.mlp.material import Material
+from whyfit.families.mlp.member import Member
+from whyfit.families.mlp.network import Network
+from whyfit.families.mlp.params import MlpParams, resolve
+from whyfit.families.protocol import OUT_OF_TIME, Change, Fits, Lesson, Predictor, Problem, Stacking
+from whyfit.host import Host
+from whyfit.preprocess.rows import Rows
+from whyfit.preprocess.sample import Sample
+from whyfit.task import Forecast
+from whyfit.threads import side_by_side
+
+DIVERGED = "The weights diverged, and the last finite ones were kept. Lower learning_rate, or scale the columns."
+FREE_IN_A_STACK = {
+    *("init", "init_scale", "learning_rate", "layer_rates", "schedule", "sampling"),
+    *("epochs", "early_stopping", "patience", "weight_decay", "l1", "dropout"),
+}
+FINDING_SHARE = 0.25
+"""Of the time, at most, for finding rates."""
+GPU_PRODUCTS_IN_A_STEP, GPU_PRODUCTS_IN_ALL = 10**7, 2 * 10**11
+"""A GPU takes as long over a smaller step as a CPU does, and a shorter job is done before it has warmed up."""
+
+
+@dataclass
+class _Networks(Fits):
+    models: Sequence[Network]
+
+    def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
+        """In float32, as they were trained, unless that overflows."""
+        for model in self.models:
+            forecast = model.forecast(sample.encoder, sample.examples.inputs, rows.index, np.float32)
+            if not np.isfinite(forecast.values).all():
+                forecast = model.forecast(sample.encoder, sample.examples.inputs, rows.index)
+            yield forecast
+
+
+class Mlp(Stacking[MlpParams]):
+    params = MlpParams
+    libraries = ("whyfit.families.mlp.engine.rates",)
+
+    def resolve(self, params: MlpParams, problem: Problem) -> MlpParams:
+        return resolve(params, problem)
+
+    def path(self, params: MlpParams) -> Hashable:
+        return params.model_dump_json(exclude=FREE_IN_A_STACK)
+
+    def gains_from_gpu(self, params: MlpParams, problem: Problem, models: int) -> bool:
+        assert params.epochs
+        per_row = params.count_weights(problem) * models
+        in_a_step = per_row * params.batch_in(params.epochs // 2, problem.rows)
+        return in_a_step >= GPU_PRODUCTS_IN_A_STEP and per_row * problem.rows * params.epochs >= GPU_PRODUCTS_IN_ALL
+
+    def fit_together(
+        self, lessons: Sequence[Lesson], settings: Sequence[MlpParams], host: Host, budget: Budget
+    ) -> list[Fits]:
+        from whyfit.families.mlp.engine import device, rates, stacking
+
+        where, checkpoints = device.GPU if host.gpu else device.CPU, Checkpoints.of(host)
+        by_lesson = [
+            [
+                Member(each, params, *each.split(params.early_stopping), each.held_out, at)
+                for at, params in enumerate(settings)
+            ]
+            for each in side_by_side(lambda lesson: Material.of(lesson, settings[0]), lessons)
+        ]
+        members = [member for group in by_lesson for member in group]
+        new = [each for each in members if not (checkpoints and checkpoints.restore(each))]
+        unknown = [each for each in new if each.params.learning_rate is None]
+        found = dict(zip(unknown, rates.find_rates(unknown, where, budget.share(FINDING_SHARE)), strict=True))
+        for member in new:
+            member.begin(member.params.learning_rate or found[member], member.rows)
+        stacking.train(members, where, budget, checkpoints)
+        return [_Networks([_network(member) for member in group]) for group in by_lesson]
+
+    def load(self, arrays: Arrays, params: MlpParams) -> Predictor:
+        return Network.load(arrays, params)
+
+    def changes(self, params: MlpParams, rows: int) -> Iterator[Change]:
+        return changes(params, rows)
+
+
+def _network(member: Member) -> Network:
+    material, progress, sample = member.material, member.progress, member.material.lesson.sample
+    network = material.network(member.params, progress.arrays["kept"])
+    network.examples = sample.encoder.encode(sample.examples.inputs, sample.rows.index[member.sample])
+    network.epochs, network.chosen = member.history(), {"learning_rate": progress.rate}
+    network.shortfall = {"diverged": DIVERGED, "out of time": OUT_OF_TIME}.get(progress.ending or "")
+    return network

@@ -1,0 +1,78 @@
+"""A network's first weights, and the figures that its parameters give each weight."""
+
+import numpy as np
+
+from whyfit.arrays import Floats, Ints
+from whyfit.families.mlp.material import Material
+from whyfit.families.mlp.params import Activation, MlpParams
+from whyfit.families.mlp.shape import Shape
+
+MATCHED: dict[Activation, str] = {
+    "relu": "he",
+    "gelu": "he",
+    "selu": "lecun",
+    "lecun_tanh": "lecun",
+    "tanh": "glorot",
+    "twisted_tanh": "glorot",
+    "logistic": "glorot",
+}
+QUIET_OUTPUT = 0.1
+"""With `auto`, the output layer starts this much smaller, so that the first answers are near the prior."""
+EMBEDDING_DEVIATION = 0.1
+
+
+def first_weights(material: Material, params: MlpParams, rows: Ints, seed: int) -> Floats:
+    shape, random = material.shape, np.random.default_rng([seed, 8])
+    flat = np.zeros(shape.size, np.float32)
+    blocks, scheme = shape.views(flat), MATCHED[params.activation] if params.init == "auto" else params.init
+    for layer, inputs in enumerate(fan_ins(shape)):
+        weights = blocks[2 * layer]
+        variance = {"lecun": 1 / inputs, "glorot": 2 / (inputs + weights.shape[1]), "he": 2 / inputs, "zeros": 0}
+        quiet = QUIET_OUTPUT if params.init == "auto" and layer == len(shape.hidden) else 1
+        weights[:] = random.standard_normal(weights.shape, np.float32) * variance[scheme] ** 0.5 * quiet
+    # Ramps start silent, as do the inputs and the vectors that no training row uses.
+    levels, first_level = material.levels, shape.fixed_inputs - shape.levels
+    known = int((levels.columns < shape.one_hot).sum())
+    blocks[0][shape.numeric : first_level] = blocks[0][first_level + known : shape.fixed_inputs] = 0
+    if shape.embedded and scheme != "zeros":
+        vectors = blocks[-1][: len(levels.places) - known]
+        vectors[:] = random.normal(0, EMBEDDING_DEVIATION, vectors.shape)
+    flat *= params.init_scale
+    blocks[2 * len(shape.hidden) + 1][:] = _prior(material, rows)
+    return flat
+
+
+def fan_ins(shape: Shape) -> list[int]:
+    """A category counts once, since only one of its inputs is on at a time."""
+    return [shape.numeric + shape.one_hot + shape.embedded * shape.embedding, *shape.hidden]
+
+
+def rate_multipliers(shape: Shape, params: MlpParams) -> Floats:
+    """For each weight. The named patterns have a geometric mean of one over the layers."""
+    inputs = np.array(fan_ins(shape))
+    by_layer = params.layer_rates
+    if isinstance(by_layer, str):
+        depth = np.linspace(0, np.log(4), len(inputs))
+        logs = {"equal": 0 * depth, "sqrt_fan_in": np.log(inputs) / 2, "later_faster": depth, "earlier_faster": -depth}
+        by_layer = np.exp(logs[by_layer] - logs[by_layer].mean()).tolist()
+    return _by_block(shape, [*np.repeat(by_layer, 2), by_layer[0]])
+
+
+def penalised(shape: Shape) -> Floats:
+    """One for each weight, and zero for each bias."""
+    return _by_block(shape, [1, 0] * (len(shape.hidden) + 1) + [1])
+
+
+def _by_block(shape: Shape, values: list[float]) -> Floats:
+    flat = np.zeros(shape.size, np.float32)
+    for block, value in zip(shape.views(flat), values, strict=False):
+        block[:] = value
+    return flat
+
+
+def _prior(material: Material, rows: Ints) -> Floats:
+    target, weights = material.target[rows], material.weights[rows]
+    if not material.shape.classifies:
+        return np.average(target, weights=weights, keepdims=True)
+    logs = np.log(np.bincount(target.astype(int), weights))
+    return logs - logs.mean() if material.shape.outputs > 1 else np.diff(logs)
