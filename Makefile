@@ -31,4 +31,4 @@ bench: install
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	folder=$$(mktemp -d) && $(PYTHON) -m venv $$folder && $$folder/bin/pip install --quiet --editable '.[dev]' \
-		&& $$folder/bin/pip freeze --exclude-editable > constraints.txt && rm -r $$folder
+		&& $$folder/bin/pip freeze --exclude-editable | sed "s/+cpu$$//" > constraints.txt && rm -r $$folder

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from app import problems
 from app.access import Access
 from app.context import Context
-from app.routes import datasets, results, runs
+from app.routes import datasets, events, results, runs, workers
 from app.submission import RunSpec
 from db.store import Store
 from whyfit.record import Json
@@ -35,7 +35,7 @@ def create_app(store: Store, queue: Queue) -> FastAPI:
     key = store.settings.api_key
     app.add_middleware(Access, key=key.get_secret_value() if key else None)
     problems.install(app)
-    for routes in (datasets, runs, results):
+    for routes in (datasets, runs, events, results, workers):
         app.include_router(routes.router)
 
     @app.get("/healthz", tags=["service"])

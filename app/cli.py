@@ -50,6 +50,6 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")
     for command in (serve, api, worker):
         command.add_argument("--data-dir", help="default: WHYFIT_DATA_DIR, or ./whyfit-data")
-    worker.add_argument("--queue", choices=["cpu"], default="cpu")
+    worker.add_argument("--queue", choices=["cpu", "gpu"], action="append", help="default: both, if there is a GPU")
     worker.add_argument("--attached", action="store_true", help="stop when standard input closes")
     return parser

@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
 from app.waiting import Watcher
-from db import blobs, datasets, runs
+from db import blobs, datasets, roster, runs
 from db.store import Store
 from db.tables import UNFINISHED, Run
 from whyfit import model_file
@@ -43,6 +43,10 @@ class Context:
             return run
         await self._watcher.wait(run.id, seconds)
         return await run_in_threadpool(self.run, run.id)
+
+    def has_gpu(self) -> bool:
+        with self.database.read() as session:
+            return roster.has_gpu(session)
 
     def results(self, run_id: str) -> Path:
         """The folder of a run that has succeeded."""

@@ -56,12 +56,12 @@ def api(host: str, port: int, with_worker: bool) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def worker(queue: str, attached: bool) -> None:
+def worker(queues: list[str] | None, attached: bool) -> None:
     from workers.worker import Worker
 
     if attached:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
-    Worker(_open_store()).run(queue)
+    Worker(_open_store(), queues).run()
 
 
 def _stop_with_parent() -> None:

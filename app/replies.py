@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeAlias, TypeVar
 from db.tables import Dataset, Run
 from whyfit.diagnosis.records import Diagnosis, Verdict
 from whyfit.figures import Scores
+from whyfit.host import Hardware
 from whyfit.record import Json, Record
 
 T = TypeVar("T")
@@ -69,6 +70,13 @@ class RunReply(Record):
             "progress": Progress(stage=run.stage, fraction=run.fraction),
         }
         return cls(**{name: getattr(run, name) for name in cls.model_fields if name not in derived}, **derived)
+
+
+class WorkerReply(Hardware):
+    id: str
+    host: str
+    queues: list[str]
+    started_at: datetime
 
 
 class DryRunReply(Record):

@@ -26,7 +26,7 @@ def check(context: Context, document: Json) -> Json:
     """The spec with its defaults filled in."""
     spec = parse(RunSpec, document)
     with _named_by("dataset"):
-        plan = Plan.of(document, context.profile(spec.dataset))
+        plan = Plan.of(document, context.profile(spec.dataset), context.has_gpu)
     if spec.test_dataset is not None:
         with _named_by("test_dataset"):
             plan.check_test(context.profile(spec.test_dataset))
@@ -45,7 +45,7 @@ def submit(context: Context, document: Json, parent: str | None) -> Run:
     with context.database.write() as session:
         _hold_datasets(session, resolved)
         run = runs.create(session, document, resolved, parent)
-    context.queue.enqueue(run.id)
+    context.queue.enqueue(run.id, run.queue)
     return run
 
 

@@ -88,7 +88,11 @@ def fold_losses(peer, work, rows, held_out):
         (make_pipeline(SimpleImputer(), StandardScaler()), slice(0, rows.numeric)),
         remainder=OneHotEncoder(sparse_output=False, dtype=np.float32, handle_unknown="ignore"),
     )
-    inputs, target, truth = encoder.fit_transform(rows.columns[~held_out]), rows.target[~held_out], rows.target[held_out]
+    inputs, target, truth = (
+        encoder.fit_transform(rows.columns[~held_out]),
+        rows.target[~held_out],
+        rows.target[held_out],
+    )
     mean, deviation = target.mean(), target.std()
     with warnings.catch_warnings(action="ignore"):
         learned = target if rows.classes else ((target - mean) / deviation).astype(np.float32)

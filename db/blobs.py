@@ -24,6 +24,13 @@ class Blobs:
         """Each attempt has its own folder, so a worker that lost its lease cannot overwrite the result."""
         return self.run(run_id) / str(attempt)
 
+    def checkpoints(self, run_id: str) -> Path:
+        """Shared by a run's attempts, and removed once it has ended."""
+        return self.root / "checkpoints" / run_id
+
+    def checkpointed(self) -> list[str]:
+        return [folder.name for folder in self.root.glob("checkpoints/*")]
+
     def flush(self, folder: Path) -> None:
         for path in (*folder.iterdir(), folder, *(up for up in folder.parents if up.is_relative_to(self.root))):
             descriptor = os.open(path, os.O_RDONLY)

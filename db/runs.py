@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import ColumnElement, bindparam, select, update
 from sqlalchemy.orm import Session
 
-from db import listing
+from db import events, listing
 from db.errors import ConflictError
 from db.tables import UNFINISHED, FoldMetric, Run, Tag, new_id, now
 
@@ -15,10 +15,11 @@ _STILL_GOING = select(Run.id).where(Run.id.in_(bindparam("ids", expanding=True))
 
 def create(session: Session, spec: dict[str, Any], resolved: dict[str, Any], parent: str | None) -> Run:
     datasets = {"dataset_id": resolved["dataset"], "test_dataset_id": resolved["test_dataset"]}
-    run = Run(id=new_id(), spec=spec, resolved=resolved, parent=parent, **datasets)
+    run = Run(id=new_id(), spec=spec, resolved=resolved, parent=parent, queue=resolved["device"], **datasets)
     session.add(run)
     session.flush()
     session.add_all(Tag(run_number=run.number, tag=tag) for tag in set(resolved["tags"]))
+    events.add(session, [run.number], events.of_change({"status": run.status}))
     return run
 
 
@@ -41,6 +42,20 @@ def unfinished(session: Session, among: Collection[str]) -> set[str]:
     return set(session.connection().scalars(_STILL_GOING, {"ids": list(among)}))
 
 
+def waiting(session: Session, among: Collection[str]) -> list[tuple[str, str]]:
+    """The id and the queue of each that is queued, oldest first."""
+    query = select(Run.id, Run.queue).where(Run.id.in_(among), Run.status == "queued").order_by(Run.number)
+    return [(run_id, queue) for run_id, queue in session.execute(query)]
+
+
+def change(session: Session, *conditions: ColumnElement[bool], **values: Any) -> dict[str, int]:
+    """Updates the runs that meet the conditions, with an event if their status changes. Their numbers, by id."""
+    changing = update(Run).where(*conditions).values(values).returning(Run.id, Run.number)
+    changed = dict(session.connection().execute(changing).all())
+    events.add(session, changed.values(), events.of_change(values))
+    return changed
+
+
 def page(
     session: Session, limit: int, cursor: int | None, tag: str | None = None, **equal: str | None
 ) -> tuple[Sequence[Run], str | None]:
@@ -56,8 +71,8 @@ def metrics(session: Session, run: Run) -> dict[str, Any]:
 def cancel(session: Session, run_id: str) -> Run:
     """A finished run stays as it is. A worker finds out at its next heartbeat."""
     run = get(session, run_id)
-    unfinished = update(Run).where(Run.id == run_id, Run.status.in_(UNFINISHED))
-    session.execute(unfinished.values(status="cancelled", stage="cancelled", finished_at=now()))
+    ended = {"status": "cancelled", "stage": "cancelled", "finished_at": now()}
+    change(session, Run.id == run_id, Run.status.in_(UNFINISHED), **ended)
     session.refresh(run)
     return run
 

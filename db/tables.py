@@ -4,10 +4,24 @@ import secrets
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, Dialect, Double, ForeignKey, Index, MetaData, String, TypeDecorator
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    TypeDecorator,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 UNFINISHED = ("queued", "running")
+CPU, GPU = "cpu", "gpu"
+"""The queues."""
 
 
 def new_id() -> str:
@@ -77,6 +91,7 @@ class Run(Listed):
     spec: Mapped[dict[str, Any]]
     resolved: Mapped[dict[str, Any]]
 
+    queue: Mapped[str] = mapped_column(server_default=CPU)
     status: Mapped[str] = mapped_column(default="queued")
     stage: Mapped[str] = mapped_column(default="queued")
     fraction: Mapped[float] = mapped_column(default=0.0)
@@ -115,3 +130,28 @@ class FoldMetric(Base):
     validation_rows: Mapped[int]
     train: Mapped[float | None]
     validation: Mapped[float | None]
+
+
+class Event(Base):
+    """Written only with the run's row locked, so that one run's events are committed in the order of their numbers."""
+
+    __tablename__ = "run_events"
+    __table_args__ = (Index(None, "run_number", "number"),)
+
+    number: Mapped[int] = mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    run_number: Mapped[int] = mapped_column(ForeignKey("runs.number", ondelete="CASCADE"))
+    type: Mapped[str]
+    data: Mapped[dict[str, Any]]
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(String(24), primary_key=True)
+    host: Mapped[str]
+    queues: Mapped[list[Any]]
+    cores: Mapped[int]
+    gpu: Mapped[str | None]
+    gpu_memory: Mapped[int | None] = mapped_column(BigInteger)
+    started_at: Mapped[datetime]
+    alive_until: Mapped[datetime]

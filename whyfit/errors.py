@@ -21,6 +21,10 @@ class TooLargeError(WhyfitError):
     code = "too_large"
 
 
+class OutOfMemoryError(WhyfitError):
+    code = "out_of_memory"
+
+
 @dataclass(frozen=True)
 class Fault:
     detail: str

@@ -18,25 +18,44 @@ from whyfit.data.rows import table_from_rows
 from whyfit.data.storage import load_table
 from whyfit.errors import WhyfitError
 from whyfit.families.registry import warm_up
+from whyfit.figures import Epoch
+from whyfit.host import hardware
 from whyfit.model import Model
+from whyfit.record import Json
 from whyfit.result import Result
 from whyfit.training import Listener, Source, train
+
+MOST_EPOCH_EVENTS = 50_000
 
 log = logging.getLogger(__name__)
 
 
-class _Reporter(Listener):
-    def __init__(self, events: BinaryIO, folder: Path) -> None:
-        self.events, self.folder = events, folder
-        self.saved: Model | None = None
-        self.versions = 0
+class _Events:
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.lock = file, threading.Lock()
 
     def send(self, event: str, **details: object) -> None:
-        self.events.write(to_json({"event": event, **details}) + b"\n")
-        self.events.flush()
+        line = to_json({"event": event, **details}) + b"\n"
+        with self.lock:
+            self.file.write(line)
+            self.file.flush()
+
+
+class _Reporter(Listener):
+    def __init__(self, events: _Events, folder: Path) -> None:
+        self.send, self.folder = events.send, folder
+        self.saved: Model | None = None
+        self.versions, self.epochs, self.told = 0, 0, ("", 0.0)
 
     def progress(self, stage: str, fraction: float) -> None:
-        self.send("progress", stage=stage, fraction=round(fraction, 3))
+        if self.told != (told := (stage, round(fraction, 2))):
+            self.told = told
+            self.send("progress", stage=stage, fraction=told[1])
+
+    def epoch(self, candidate: Json, epoch: Epoch) -> None:
+        self.epochs += 1
+        if self.epochs <= MOST_EPOCH_EVENTS:
+            self.send("epoch", data={"candidate": candidate, **epoch.model_dump(exclude={"kept"})})
 
     def usable(self, result: Result, event: str = "usable") -> None:
         # Each model has a folder of its own, so a kill in mid-write cannot spoil the one before.
@@ -51,10 +70,11 @@ class _Reporter(Listener):
 
 
 def main() -> None:
-    events = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    events = _Events(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a solver prints must not pass for an event
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[jobs], daemon=True).start()
+    events.send("ready", hardware=hardware())
     _rehearse()
     gc.freeze()
     while True:
@@ -73,7 +93,8 @@ def _rehearse() -> None:
     """Loads what a first run would otherwise wait for."""
     warm_up()
     table = table_from_rows([{"x": x, "y": x % 7 + 0.5} for x in range(20)])
-    train(table, {"target": "y", "model": {"family": "lasso"}, "diagnosis": {"depth": "quick"}})
+    for model in ({"family": "lasso"}, {"family": "mlp", "epochs": 1, "learning_rate": 0.01}):
+        train(table, {"target": "y", "model": model, "diagnosis": {"depth": "quick"}}, gpu=False)
 
 
 def _run(job: dict[str, Any], reporter: _Reporter) -> None:
@@ -81,7 +102,8 @@ def _run(job: dict[str, Any], reporter: _Reporter) -> None:
         reporter.progress("preparing", 0)
         table = load_table(Path(job["table"]))
         test = job["test"] and Source(Path(job["test"]["path"]), ReadOptions(**job["test"]["options"]))
-        reporter.usable(train(table, job["spec"], test, reporter), "done")
+        result = train(table, job["spec"], test, reporter, checkpoints=job["checkpoints"], gpu=job["gpu"])
+        reporter.usable(result, "done")
     except WhyfitError as error:
         reporter.send("failed", code=error.code, message=str(error))
     except MemoryError:

@@ -8,10 +8,10 @@ from celery import Celery
 from sqlalchemy import URL
 
 from db.settings import Settings
+from db.tables import CPU, GPU
 from workers import embedded_broker
 
 TRAIN = "whyfit.train"
-CPU = "cpu"
 
 log = logging.getLogger(__name__)
 
@@ -29,18 +29,19 @@ class Queue:
             **(_external(settings.broker_url.get_secret_value()) if settings.broker_url else _embedded(settings)),
         )
 
-    def enqueue(self, run_id: str) -> None:
+    def enqueue(self, run_id: str, queue: str) -> None:
         """Call it after the commit."""
         try:
-            self.celery.send_task(TRAIN, args=[run_id], queue=CPU)
+            self.celery.send_task(TRAIN, args=[run_id], queue=queue)
         except Exception as error:
             log.warning("Run %s stays queued until a worker's sweep finds it: the broker failed (%s)", run_id, error)
 
     def prepare(self) -> None:
-        """Connects and declares the queue, so that the first run does not wait for that."""
+        """Connects and declares the queues, so that the first run does not wait for that."""
         try:
             with self.celery.producer_or_acquire() as producer:
-                producer.maybe_declare(self.celery.amqp.queues[CPU])
+                for queue in (CPU, GPU):
+                    producer.maybe_declare(self.celery.amqp.queues[queue])
         except Exception as error:
             log.warning("The broker is not reachable yet (%s)", error)
 

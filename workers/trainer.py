@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from whyfit.errors import WhyfitError
 from workers.process import spawn
 
 CHILD_DEFAULTS = {
@@ -19,6 +20,7 @@ CHILD_DEFAULTS = {
     "MALLOC_MMAP_THRESHOLD_": str(2**24),
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
+MOST_STARTS = 3
 
 
 class Trainer:
@@ -27,22 +29,31 @@ class Trainer:
         self._unanswered: bytes | None = None
         self._start()
 
+    def hardware(self) -> dict[str, Any]:
+        """What the child found. It alone may load PyTorch. Ask before the first job."""
+        for _ in range(MOST_STARTS):
+            if (event := self.next_event(None)) and event["event"] == "ready":
+                return event["hardware"]
+        self.stop()
+        raise WhyfitError("The training process cannot start. The messages above say why.")
+
     def begin(self, job: dict[str, Any]) -> None:
         self._unanswered = to_json(job) + b"\n"
         self._send(self._unanswered)
 
-    def next_event(self, timeout: float) -> dict[str, Any] | None:
+    def next_event(self, timeout: float | None) -> dict[str, Any] | None:
         """None if nothing comes in time."""
         assert self._process.stdout
         while (end := self._unread.find(b"\n")) < 0:
-            if not self._selector.select(max(timeout, 0)):
+            if not self._selector.select(timeout):
                 return None
             if not (data := self._process.stdout.read(1 << 20)):
                 return self._death()
             self._unread += data
-            self._unanswered = None
         line, self._unread = self._unread[:end], self._unread[end + 1 :]
-        return from_json(line)
+        if (event := from_json(line))["event"] != "ready":
+            self._unanswered = None
+        return event
 
     def restart(self) -> None:
         self.stop()

@@ -73,7 +73,8 @@ def cancel_run(run_id: str, service: Service) -> RunReply:
 def delete_run(run_id: str, service: Service) -> None:
     with service.database.write() as session:
         runs.delete(session, run_id)
-    service.blobs.remove(service.blobs.run(run_id))
+    for folder in (service.blobs.run(run_id), service.blobs.checkpoints(run_id)):
+        service.blobs.remove(folder)
 
 
 async def _start(

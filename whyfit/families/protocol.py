@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from whyfit.arrays import Arrays, Floats, Ints, Precision
+from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.budget import Budget
 from whyfit.figures import Epoch
 from whyfit.host import Host
@@ -45,10 +45,10 @@ class Predictor(ABC):
     @abstractmethod
     def predict(self, features: Features) -> Forecast: ...
 
-    def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints, dtype: Precision = np.float64) -> Forecast:
+    def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints) -> Forecast:
         """As `predict`, without holding all the rows' features at once."""
         spans = chunks(len(rows), encoder.cells_per_row(inputs), at_least=2048)
-        pieces = [self.predict(encoder.encode(inputs, rows[span], dtype)) for span in spans]
+        pieces = [self.predict(encoder.encode(inputs, rows[span])) for span in spans]
         labels = [piece.labels for piece in pieces if piece.labels is not None]
         return Forecast(np.concatenate([piece.values for piece in pieces]), np.concatenate(labels) if labels else None)
 

@@ -67,7 +67,7 @@ def plan(**spec):
             "/search/model.x",
             "no parameter",
         ),
-        ({"device": "gpu"}, "/device", '"cpu"'),
+        ({"device": "gpu"}, "/device", "Only networks"),
         ({"name": "a\0b"}, "/name", "control characters"),
     ],
 )

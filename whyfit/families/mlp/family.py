@@ -15,6 +15,7 @@ from whyfit.families.mlp.network import Network
 from whyfit.families.mlp.params import MlpParams, resolve
 from whyfit.families.protocol import OUT_OF_TIME, Change, Fits, Lesson, Predictor, Problem, Stacking
 from whyfit.host import Host
+from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
 from whyfit.task import Forecast
@@ -37,11 +38,12 @@ class _Networks(Fits):
 
     def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
         """In float32, as they were trained, unless that overflows."""
+        inputs, index = sample.examples.inputs, rows.index
+        spans = [*chunks(len(index), sample.encoder.cells_per_row(inputs), at_least=2048)]
         for model in self.models:
-            forecast = model.forecast(sample.encoder, sample.examples.inputs, rows.index, np.float32)
-            if not np.isfinite(forecast.values).all():
-                forecast = model.forecast(sample.encoder, sample.examples.inputs, rows.index)
-            yield forecast
+            pieces = [model.predict(sample.encoder.encode(inputs, index[span], np.float32)).values for span in spans]
+            values = np.concatenate(pieces)
+            yield Forecast(values) if np.isfinite(values).all() else model.forecast(sample.encoder, inputs, index)
 
 
 class Mlp(Stacking[MlpParams]):

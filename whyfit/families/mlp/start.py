@@ -1,5 +1,7 @@
 """A network's first weights, and the figures that its parameters give each weight."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from whyfit.arrays import Floats, Ints
@@ -27,7 +29,7 @@ def first_weights(material: Material, params: MlpParams, rows: Ints, seed: int) 
     blocks, scheme = shape.views(flat), MATCHED[params.activation] if params.init == "auto" else params.init
     for layer, inputs in enumerate(fan_ins(shape)):
         weights = blocks[2 * layer]
-        variance = {"lecun": 1 / inputs, "glorot": 2 / (inputs + weights.shape[1]), "he": 2 / inputs, "zeros": 0}
+        variance = {"lecun": 1 / inputs, "glorot": 2 / (inputs + shape.widths[layer + 1]), "he": 2 / inputs, "zeros": 0}
         quiet = QUIET_OUTPUT if params.init == "auto" and layer == len(shape.hidden) else 1
         weights[:] = random.standard_normal(weights.shape, np.float32) * variance[scheme] ** 0.5 * quiet
     # Ramps start silent, as do the inputs and the vectors that no training row uses.
@@ -63,7 +65,7 @@ def penalised(shape: Shape) -> Floats:
     return _by_block(shape, [1, 0] * (len(shape.hidden) + 1) + [1])
 
 
-def _by_block(shape: Shape, values: list[float]) -> Floats:
+def _by_block(shape: Shape, values: Sequence[float]) -> Floats:
     flat = np.zeros(shape.size, np.float32)
     for block, value in zip(shape.views(flat), values, strict=False):
         block[:] = value

@@ -27,7 +27,7 @@ class Batches:
 
 
 class Feed:
-    """Ramps and one-hot inputs are made as rows are gathered: kept for every row, they would take ten times the room."""
+    """Ramps and one-hot inputs are made as rows are gathered: for every row they would take ten times the room."""
 
     def __init__(self, materials: Sequence[Material], device: Device) -> None:
         materials = list(dict.fromkeys(materials))

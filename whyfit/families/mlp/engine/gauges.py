@@ -31,7 +31,7 @@ class Gauges:
 
     def read(self, table: Timetable, trained: Trained) -> list[Reading]:
         stack, layers = self.stack, len(self.stack.shape.hidden) + 1
-        blocks = [self._score(rows) for rows in self.rows.split(stack.batches_per_block(SAMPLE_ROWS))]
+        blocks = [self._score(rows) for rows in torch.split(self.rows, stack.batches_per_block(SAMPLE_ROWS))]
         scored = array(torch.cat([losses for losses, _ in blocks]).transpose(0, 1).flatten(1))
         flat, signals = array(blocks[0][1]).tolist(), array(self._signals(trained.gradient)[0]).tolist()
         readings, saturates, none = [], stack.propagation.activation.saturates, [0.0] * (layers - 1)
@@ -39,7 +39,6 @@ class Gauges:
             member.note_losses(table.orders[at], losses)
             steps = min(trained.steps, member.steps)
             watched, weights = SAMPLE_ROWS + len(member.watched), self.weights[at]
-            parts = slice(SAMPLE_ROWS), slice(SAMPLE_ROWS, watched), slice(watched, len(weights))
             by_layer = {
                 "gradient": signals[at][:layers],
                 "update": signals[at][layers:-1],
@@ -49,7 +48,9 @@ class Gauges:
             readings.append(
                 Reading(
                     _mean(losses, table.weights[at], slice(max(steps, 1) * table.batch)),
-                    *(_mean(scored[at], weights, part) for part in parts),
+                    sample=_mean(scored[at], weights, slice(SAMPLE_ROWS)),
+                    watched=_mean(scored[at], weights, slice(SAMPLE_ROWS, watched)),
+                    held_out=_mean(scored[at], weights, slice(watched, len(weights))),
                     course=signals[at][-1],
                     rate=trained.rates[at],
                     steps=steps,
@@ -62,7 +63,8 @@ class Gauges:
     def _losses(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's loss, and the share of each layer that is flat on the first batch."""
         stack, propagation, batches = self.stack, self.stack.propagation, self.stack.gather(rows)
-        blocks, outputs, flat = stack.cast(stack.shape.views(stack.average)), [], [rows.new_zeros(rows.shape[1], 0)]
+        blocks, flat = stack.cast(stack.shape.views(stack.average)), [stack.weights[:, :0]]
+        outputs: list[Tensor] = []
         for inputs, vectors in batches.each():
             trace = propagation.forward(blocks, inputs, vectors)
             if not outputs:

@@ -19,7 +19,7 @@ MARGIN = {"adam": 1.0, "rmsprop": 1.0, "sgd": 1 / RUNG}
 
 
 def find_rates(members: Sequence[Member], device: Device, budget: Budget) -> list[float]:
-    """Rates lie on a ladder. While the best that was tried is the highest or the lowest, the search goes on that way."""
+    """Rates lie on a ladder. While the best one tried is the highest or the lowest, the search goes on that way."""
     losses: list[dict[int, float]] = [{} for _ in members]
     for _ in range(MOST_ROUNDS):
         trials = [

@@ -9,6 +9,7 @@ from itertools import pairwise
 import torch
 
 from whyfit.budget import Budget
+from whyfit.errors import OutOfMemoryError
 from whyfit.families.mlp.checkpoints import Checkpoints
 from whyfit.families.mlp.engine.device import Device, one_thread_each, training_mode
 from whyfit.families.mlp.engine.feed import Feed
@@ -55,15 +56,17 @@ def _stacks(members: Sequence[Member], device: Device, threads: int) -> list[lis
 
 
 def _see_through(members: list[Member], device: Device, budget: Budget, checkpoints: Checkpoints | None) -> None:
-    if not _fits(members, device, budget, checkpoints):
-        gc.collect()
-        torch.cuda.empty_cache()
-        if len(going := [each for each in members if not each.progress.ending]) == 1 == len(members):
-            raise MemoryError("One network alone does not fit on the GPU.")
-        half = math.ceil(len(going) / 2)
-        _see_through(going[:half], device, budget.share(half / len(going)), checkpoints)
-        if going[half:]:
-            _see_through(going[half:], device, budget, checkpoints)
+    """Where the device's memory runs out, in two stacks of half the size."""
+    if not members or _fits(members, device, budget, checkpoints):
+        return
+    gc.collect()
+    torch.cuda.empty_cache()
+    if len(members) == 1:
+        raise OutOfMemoryError('The GPU has too little free memory for one network. Use narrower layers, or "cpu".')
+    going = [each for each in members if not each.progress.ending]
+    half = math.ceil(len(going) / 2)
+    _see_through(going[:half], device, budget.share(half / len(going)), checkpoints)
+    _see_through(going[half:], device, budget, checkpoints)
 
 
 def _fits(members: list[Member], device: Device, budget: Budget, checkpoints: Checkpoints | None) -> bool:
