@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install run test lint bench constraints
+.PHONY: install run test lint bench gpu constraints
 
 install: $(INSTALLED)
 
@@ -26,7 +26,11 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks.latency
-	$(BIN)/python -m benchmarks.linear $(ARGS)
+	status=0; for each in linear neural neural_defaults; do $(BIN)/python -m benchmarks.$$each || status=1; done; exit $$status
+
+gpu: install
+	$(BIN)/pytest --noconftest tests/gpu
+	$(BIN)/python -m benchmarks.gpu
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

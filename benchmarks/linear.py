@@ -4,17 +4,16 @@ import argparse
 import statistics
 import sys
 import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import PredefinedSplit
 
 from benchmarks import peers
+from benchmarks.measure import folds_of, print_head, print_row, timed, watch_memory
 from benchmarks.tables import SHAPES, generate
-from tests.support.service import Service, eventually, is_alive
+from tests.support.service import Service
+from tests.support.tables import QUICK
 
 FAMILIES = ("ridge", "lasso", "elastic_net", "logistic")
 MAIN_TARGETS = {"ridge": 10, "lasso": 4, "elastic_net": 4, "logistic": 3}
@@ -24,29 +23,11 @@ MOST_MEMORY = 4
 MOST_EXTRA_LOSS = 0.005
 
 
-def memory(process, field):
-    line = next(line for line in Path(f"/proc/{process.pid}/status").read_text().splitlines() if line.startswith(field))
-    return int(line.split()[1]) * 1024
-
-
 def time_whyfit(service, dataset, family, repeats):
     """Nothing is cached between runs. The memory is the peak over all of them, from a fresh training process."""
-    trainer = service.child("trainer")
-    trainer.kill()
-    eventually(lambda: not is_alive(trainer))
-    service.wait_until_warm()
-    processes = [service.child("worker"), service.child("trainer")]
-    idle = sum(memory(process, "VmRSS") for process in processes)
-    for process in processes:
-        Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run = service.train(
-            {"dataset": dataset, "target": "y", "model": {"family": family}, "diagnosis": {"depth": "quick"}}
-        )
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), sum(memory(process, "VmHWM") for process in processes) - idle, run
+    spec = {"dataset": dataset, "target": "y", "model": {"family": family}, **QUICK}
+    peak = watch_memory(service)
+    return *timed(service, spec, repeats), peak()
 
 
 def time_peer(family, shape, penalties, folds, data, fresh, repeats):
@@ -68,11 +49,10 @@ def time_peer(family, shape, penalties, folds, data, fresh, repeats):
 
 def compare(service, name, family, dataset, data, fresh, repeats):
     classifies = family == "logistic"
-    seconds, peak, run = time_whyfit(service, dataset, family, repeats)
+    seconds, run, peak = time_whyfit(service, dataset, family, repeats)
     candidates = service.get(f"/runs/{run['id']}/metrics")["candidates"]
     penalties = [value for candidate in candidates for value in candidate["params"].values()]
-    held_out = pl.read_csv(service.http.get(f"/runs/{run['id']}/predictions?format=csv").content)
-    folds = PredefinedSplit(held_out["fold"].to_numpy())
+    folds = PredefinedSplit(folds_of(service, run))
     reply = service.json("POST", f"/runs/{run['id']}/predict", content=fresh.csv(None))
     ours = np.array(reply["probabilities"])[:, 1] if classifies else reply["predictions"]
     peer_seconds, setting, theirs = time_peer(family, SHAPES[name], penalties, folds, data, fresh, repeats)
@@ -101,7 +81,7 @@ def compare(service, name, family, dataset, data, fresh, repeats):
         f"{peak / 1e6:.0f} MB, {tables:.1f}×",
         str(setting),
     ]
-    print(f"| {' | '.join(cells)} |", flush=True)
+    print_row(*cells)
     return met
 
 
@@ -113,8 +93,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
-    print("| Table | Family | whyfit, s | Peer, s | Ratio | Target | Fresh loss | Peak memory | Peer setting |")
-    print("|---" * 9 + "|")
+    print_head(
+        "Table", "Family", "whyfit, s", "Peer, s", "Ratio", "Target", "Fresh loss", "Peak memory", "Peer setting"
+    )
     met = []
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         for name in arguments.shapes:

@@ -29,6 +29,10 @@ class Work:
         return {"family": "mlp", "hidden": list(self.hidden), "batch_size": self.batch, "epochs": self.epochs, **fixed}
 
 
+def shapes(epochs):
+    return Work((32,), 32, epochs), Work((64, 64), 128, epochs), Work((256, 256), 256, epochs)
+
+
 @dataclass(frozen=True)
 class Rows:
     """The numeric columns come first, and then each category's codes."""

@@ -1,5 +1,6 @@
 """A real whyfit process, and a client for it."""
 
+import json
 import os
 import re
 import signal
@@ -105,8 +106,25 @@ class Service:
         tiny = self.upload("x,y\n" + "".join(f"{x},{x % 7}.5\n" for x in range(20)))
         self.train({"dataset": tiny, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}})
 
+    def replace_trainer(self):
+        trainer = self.child("trainer")
+        trainer.kill()
+        eventually(lambda: not is_alive(trainer))
+        self.wait_until_warm()
+
     def finish(self, run):
         return self.get(f"/runs/{run['id']}", headers={"Prefer": "wait=120"})
+
+    def events(self, run, **headers):
+        """Each as (id, type, data), as they come."""
+        with self.http.stream("GET", f"/runs/{run['id']}/events", headers=headers) as reply:
+            assert reply.headers["content-type"].startswith("text/event-stream"), reply.read()
+            fields = {}
+            for line in reply.iter_lines():
+                if line:
+                    fields.update([line.split(": ", 1)])
+                elif "data" in fields:
+                    yield int(fields["id"]), fields["event"], json.loads(fields.pop("data"))
 
     def predict(self, run, rows):
         return self.json("POST", f"/runs/{run['id']}/predict", json={"rows": rows})

@@ -6,8 +6,8 @@ import polars as pl
 import whyfit
 from whyfit.data.read import read_table
 
-REGRESSORS = ["linear", "ridge", "lasso", "elastic_net", "svm", "tree", "forest", "boosting"]
-CLASSIFIERS = ["logistic", "svm", "tree", "forest", "boosting"]
+REGRESSORS = ["linear", "ridge", "lasso", "elastic_net", "svm", "tree", "forest", "boosting", "mlp"]
+CLASSIFIERS = ["logistic", "svm", "tree", "forest", "boosting", "mlp"]
 QUICK = {"diagnosis": {"depth": "quick"}}
 
 
@@ -39,7 +39,8 @@ def fit(frame, model, **spec):
 
 def small(family):
     """The family, sized to train in a few milliseconds."""
-    return {"family": family, **({"n_estimators": 8} if family in ("forest", "boosting") else {})}
+    sizes = {"forest": {"n_estimators": 8}, "boosting": {"n_estimators": 8}, "mlp": {"epochs": 8, "batch_size": 32}}
+    return {"family": family, **sizes.get(family, {})}
 
 
 def outputs(model, frame):

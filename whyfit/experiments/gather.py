@@ -15,8 +15,9 @@ from whyfit.experiments.on_test import TestRows
 from whyfit.experiments.proposals import propose
 from whyfit.experiments.runner import Runner, measure
 from whyfit.families.protocol import Predictor
-from whyfit.figures import Metrics
+from whyfit.figures import Epoch, Metrics
 from whyfit.pipeline import Pipeline
+from whyfit.record import Json
 
 MOST_OUTLIERS = 10
 
@@ -88,13 +89,32 @@ def _outliers(own: Trial) -> list[int]:
 
 
 def curves(metrics: Metrics) -> Curves:
+    return Curves(complexity=_complexity(metrics), epochs=_by_epoch(metrics))
+
+
+def _by_epoch(metrics: Metrics) -> Json:
+    """The folds' mean losses, for as long as all of them trained."""
+    folds: dict[int, list[Epoch]] = {}
+    for epoch in metrics.epochs:
+        if epoch.fold is not None:
+            folds.setdefault(epoch.epoch, []).append(epoch)
+    whole = {number: folds[number] for number in sorted(folds) if len(folds[number]) == len(metrics.folds)}
+
+    def line(name: str) -> list[float | None]:
+        losses = ([getattr(epoch, name) for epoch in each] for each in whole.values())
+        return [None if None in each else sum(each) / len(each) for each in losses]
+
+    return {"epoch": list(whole), "train": line("train"), "validation": line("validation")} if whole else {}
+
+
+def _complexity(metrics: Metrics) -> Json:
     """Candidates that differ in one number trace a complexity curve at no extra cost."""
     paths = {path for candidate in metrics.candidates for path in candidate.params}
     if len(paths) != 1:
-        return Curves()
+        return {}
     (path,) = paths
     if not all(isinstance(candidate.params.get(path), int | float) for candidate in metrics.candidates):
-        return Curves()
+        return {}
     ordered = sorted(metrics.candidates, key=lambda candidate: candidate.params[path])
     lines = {name: [getattr(candidate, name) for candidate in ordered] for name in ("train", "validation")}
-    return Curves(complexity={"parameter": path, "values": [each.params[path] for each in ordered], **lines})
+    return {"parameter": path, "values": [each.params[path] for each in ordered], **lines}

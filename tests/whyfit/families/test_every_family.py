@@ -104,6 +104,7 @@ def test_labels_come_back_in_the_type_that_they_came_in(labels):
     [
         {"family": "forest", "n_estimators": 10_000},
         {"family": "boosting", "n_estimators": 100_000, "early_stopping": False},
+        {"family": "mlp", "hidden": [8], "epochs": 1_000_000, "early_stopping": False},
     ],
 )
 def test_a_solver_keeps_to_the_time_limit_and_says_so(model):

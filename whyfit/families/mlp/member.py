@@ -120,7 +120,7 @@ class Member:
         """True if the weights that it ended on are the ones to keep."""
         params, progress = self.params, self.progress
         assert params.schedule and params.epochs and params.patience
-        record = self._record(reading)
+        record, whole = self._record(reading), reading.steps == self.steps
         progress.epoch, progress.steps = record.epoch, progress.steps + reading.steps
         progress.pace = progress.pace.after(params.schedule, reading.train, reading.watched, reading.course)
 
@@ -128,13 +128,12 @@ class Member:
         keeps = finite and not (progress.kept and reading.watched >= progress.lowest)
         if keeps:
             progress.kept, progress.lowest = record, reading.watched
+        best = progress.kept.epoch if progress.kept else 0
         if not finite:
             progress.ending = "diverged"
-        elif out_of_time:
+        elif out_of_time and not (whole and record.epoch == params.epochs):
             progress.ending = "out of time"
-        elif progress.kept and (
-            reading.converged or record.epoch in (params.epochs, progress.kept.epoch + params.patience)
-        ):
+        elif reading.converged or record.epoch in (params.epochs, best + params.patience):
             progress.ending = "finished"
         self._list(record)
         return keeps

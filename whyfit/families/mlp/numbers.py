@@ -8,12 +8,14 @@ from whyfit.arrays import Floats
 
 LARGEST = 1e30
 """Within float32."""
+HEIGHT = 0.25
+"""Of a ramp. A higher one is learned sooner than the number itself, and fits noise on a smooth target."""
 MOST_ROWS = 4096
 
 
 @dataclass(frozen=True)
 class Ramps:
-    """Each rises from -1 to 1 between two quantiles of a number. A layer adds them up to any broken line, which it
+    """Each rises between two quantiles of a number. A layer adds them up to any broken line, which it
     would take many epochs to build from the number alone (Gorishniy et al., 2022)."""
 
     slopes: Floats
@@ -30,7 +32,7 @@ class Ramps:
             edges = np.unique(values[ranks.searchsorted(np.linspace(0, ranks[-1], bins + 1))]).astype(float)
             widths = np.maximum(np.diff(edges), 1 / LARGEST)
             slopes[at, : len(widths)], offsets[at, : len(widths)] = 2 / widths, -(edges[1:] + edges[:-1]) / widths
-        return cls(slopes, offsets)
+        return cls(slopes * HEIGHT, offsets * HEIGHT)
 
     def beside(self, numbers: Floats) -> Floats:
         """The numbers, and then each one's ramps."""
@@ -39,7 +41,7 @@ class Ramps:
         ramps = numbers.repeat(self.slopes.shape[1], axis=1)
         ramps *= self.slopes.ravel()
         ramps += self.offsets.ravel()
-        return np.hstack([numbers, ramps.clip(-1, 1, out=ramps)])
+        return np.hstack([numbers, ramps.clip(-HEIGHT, HEIGHT, out=ramps)])
 
 
 def bent(numbers: Floats, clip: float | None) -> Floats:

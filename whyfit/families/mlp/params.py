@@ -70,7 +70,7 @@ class MlpParams(Params):
     epochs: int | None = Field(None, ge=1, le=1_000_000, description="Left out: more for a smaller table.")
     early_stopping: bool = Field(True, description="Watches rows held out of the training fold.")
     patience: int | None = Field(None, ge=1, le=1_000_000, description="Epochs without a gain before stopping.")
-    weight_decay: float = Field(0.0, ge=0, le=1e6, description="Adds half of this times the squared weights.")
+    weight_decay: float | None = Field(None, ge=0, le=1e6, description="Adds half of this times the squared weights.")
     l1: float = Field(0.0, ge=0, le=1e6, description="Adds this times the weights' sizes.")
     dropout: float = Field(0.0, ge=0, lt=1, description="The share of hidden units dropped in training.")
     embedding: int = Field(8, ge=0, le=256, description="Numbers learned for each level of a large category.")
@@ -95,10 +95,13 @@ class MlpParams(Params):
 
 
 def resolve(params: MlpParams, problem: Problem) -> MlpParams:
-    defaults = _for_tables(problem) if params.hidden is None else {"bins": 0, "clip": 0.0, "averaging": False}
+    defaults = (
+        _for_tables(problem)
+        if params.hidden is None
+        else {"bins": 0, "clip": 0.0, "averaging": False, "weight_decay": 0.0}
+    )
     params = _filled(params, defaults | _for_optimizer(params, problem.rows))
-    steps = math.ceil(problem.rows / params.batch_in(0, problem.rows) if params.epochs else _steps(params, problem))
-    params = _filled(params, {"epochs": _epochs(steps)})
+    params = _filled(params, {"epochs": _epochs(params, problem.rows)})
     assert params.epochs
     params = _filled(params, {"patience": max(params.epochs // 4, 10)})
     if faults := [Fault(detail, f"/model/{name}") for name, detail in _faults(params, problem)]:
@@ -106,33 +109,42 @@ def resolve(params: MlpParams, problem: Problem) -> MlpParams:
     return params
 
 
-def _steps(params: MlpParams, problem: Problem) -> float:
-    size = params.batch_size
-    if isinstance(size, Growing):
-        return problem.rows / math.sqrt(size.start * size.end)
-    return problem.rows / size if isinstance(size, int) else 1
-
-
 def _filled(params: MlpParams, defaults: Json) -> MlpParams:
     return params.model_copy(update={name: value for name, value in defaults.items() if getattr(params, name) is None})
 
 
 def _for_tables(problem: Problem) -> Json:
-    bins = min(8, MOST_RAMPS // max(problem.numeric, 1))
-    return {"hidden": [128, 128], "bins": bins if bins > 1 else 0, "clip": 0.0, "averaging": True}
+    bins = min(16, MOST_RAMPS // max(problem.numeric, 1))
+    decay = float(f"{1 / problem.rows:.2g}")
+    return {
+        "hidden": [128, 128],
+        "bins": bins if bins > 1 else 0,
+        "clip": 8.0,
+        "averaging": True,
+        "weight_decay": decay,
+    }
 
 
 def _for_optimizer(params: MlpParams, rows: int) -> Json:
     shared = {"twist": 0.1 if params.activation == "twisted_tanh" else None}
     if params.optimizer in FULL_BATCH_ONLY:
         rate = 0.01 if params.optimizer == "rprop" else 1.0
-        return shared | {"batch_size": "full", "schedule": "constant", "momentum": 0.0, "learning_rate": rate}
+        return shared | {
+            "batch_size": "full",
+            "schedule": "constant",
+            "momentum": 0.0,
+            "learning_rate": rate,
+            "averaging": False,
+        }
     batch = 2 ** min(max(round(math.log2(rows / 32)), 5), 8)
     return shared | {"batch_size": batch, "schedule": "cosine", "momentum": 0.9 * (params.optimizer != "rmsprop")}
 
 
-def _epochs(steps_in_each: int) -> int:
-    return min(max(2000 // steps_in_each, 20), 500)
+def _epochs(params: MlpParams, rows: int) -> int:
+    """For about 2,000 steps."""
+    size = params.batch_size
+    batch = math.sqrt(size.start * size.end) if isinstance(size, Growing) else size if isinstance(size, int) else rows
+    return min(max(2000 // math.ceil(rows / batch), 20), 500)
 
 
 def _faults(params: MlpParams, problem: Problem) -> Iterator[tuple[str, str]]:
@@ -150,6 +162,8 @@ def _faults(params: MlpParams, problem: Problem) -> Iterator[tuple[str, str]]:
         yield "layer_rates", f"{optimizer} moves all the layers along one line. Leave out layer_rates."
     if params.optimizer in LINE_SEARCHES and params.precision == "bfloat16":
         yield "precision", f'{optimizer} compares losses more closely than bfloat16 can. Use "float32".'
+    if params.optimizer in LINE_SEARCHES and params.averaging:
+        yield "averaging", f"{optimizer} has no noise to average away. Leave out averaging."
     if isinstance(size, Growing) and size.end < size.start:
         yield "batch_size", f"A batch cannot grow from {size.start:,} to {size.end:,}. Swap start and end."
     if params.sampling == "hard" and size == "full":

@@ -18,8 +18,6 @@ MATCHED: dict[Activation, str] = {
     "twisted_tanh": "glorot",
     "logistic": "glorot",
 }
-QUIET_OUTPUT = 0.1
-"""With `auto`, the output layer starts this much smaller, so that the first answers are near the prior."""
 EMBEDDING_DEVIATION = 0.1
 
 
@@ -30,8 +28,9 @@ def first_weights(material: Material, params: MlpParams, rows: Ints, seed: int) 
     for layer, inputs in enumerate(fan_ins(shape)):
         weights = blocks[2 * layer]
         variance = {"lecun": 1 / inputs, "glorot": 2 / (inputs + shape.widths[layer + 1]), "he": 2 / inputs, "zeros": 0}
-        quiet = QUIET_OUTPUT if params.init == "auto" and layer == len(shape.hidden) else 1
-        weights[:] = random.standard_normal(weights.shape, np.float32) * variance[scheme] ** 0.5 * quiet
+        weights[:] = random.standard_normal(weights.shape, np.float32) * variance[scheme] ** 0.5
+    if params.init == "auto" and scheme == "he" and shape.hidden:
+        _quieten(blocks[0], blocks[1], blocks[2 * len(shape.hidden)], fan_ins(shape)[0], random)
     # Ramps start silent, as do the inputs and the vectors that no training row uses.
     levels, first_level = material.levels, shape.fixed_inputs - shape.levels
     known = int((levels.columns < shape.one_hot).sum())
@@ -63,6 +62,15 @@ def rate_multipliers(shape: Shape, params: MlpParams) -> Floats:
 def penalised(shape: Shape) -> Floats:
     """One for each weight, and zero for each bias."""
     return _by_block(shape, [1, 0] * (len(shape.hidden) + 1) + [1])
+
+
+def _quieten(first: Floats, biases: Floats, last: Floats, inputs: int, random: np.random.Generator) -> None:
+    """For rectifiers, whose shape does not change with their scale. A first layer that starts small is soon all
+    learned and no longer random, which matters more the more inputs it mixes. Its biases spread the units' kinks."""
+    gain = max(0.5 / inputs**0.5, 0.12)
+    first *= gain
+    biases[:] = random.normal(0, gain / 2, biases.shape)
+    last *= 2
 
 
 def _by_block(shape: Shape, values: Sequence[float]) -> Floats:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
+from weakref import WeakMethod
 
 import torch
 from torch import Tensor
@@ -21,6 +23,8 @@ class Device:
     """Rows are gathered for many steps at once: about this many values."""
     stack_cells: int
     """A stack stops growing at about this many weights and activations."""
+    bfloat16_products: int
+    """With fewer in a network's step, bfloat16 costs more to set up than it saves."""
     replays: bool
 
     @property
@@ -37,12 +41,18 @@ class Device:
         """On a CPU it shares the array's memory."""
         return torch.from_numpy(array).to(self.name)
 
-    def prepared(self, work: Work) -> Work:
+    def prepared(self, method: Work) -> Work:
+        """For its own object to keep. A cycle would leave tensors and graphs to be freed at some later, worse time."""
+        weak: Any = WeakMethod(method)
+
+        def work(*arguments: Tensor) -> tuple[Tensor, ...]:
+            return weak()(*arguments)
+
         return Replayed(work) if self.replays else work
 
 
-CPU = Device("cpu", piece_rows=512, block_cells=2**18, stack_cells=2**20, replays=False)
-GPU = Device("cuda", piece_rows=8192, block_cells=2**26, stack_cells=2**27, replays=True)
+CPU = Device("cpu", piece_rows=512, block_cells=2**18, stack_cells=2**20, bfloat16_products=10**6, replays=False)
+GPU = Device("cuda", piece_rows=8192, block_cells=2**26, stack_cells=2**27, bfloat16_products=10**8, replays=True)
 
 
 def array(tensor: Tensor) -> Floats:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from whyfit.families.mlp.engine.device import Device
 from whyfit.families.mlp.material import Material
+from whyfit.families.mlp.numbers import HEIGHT
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Feed:
         parts, vectors = [numbers.to(dtype)], None
         if shape.bins:
             slopes, offsets = ramps[:, :networks, None]
-            parts.append(torch.addcmul(offsets, numbers[..., None], slopes).clamp_(-1, 1).flatten(-2).to(dtype))
+            parts.append(
+                torch.addcmul(offsets, numbers[..., None], slopes).clamp_(-HEIGHT, HEIGHT).flatten(-2).to(dtype)
+            )
         if shape.one_hot or shape.embedded:
             codes = self.codes.index_select(0, flat).view(*rows.shape, -1).long()
             if shape.one_hot:

@@ -11,6 +11,9 @@ from torch.nn.functional import softplus
 from whyfit.families.mlp.engine.activations import Activation
 from whyfit.families.mlp.shape import Shape
 
+FEW_OUTPUTS = 4
+"""A product with so few columns is several times faster transposed."""
+
 
 @dataclass(slots=True)
 class Trace:
@@ -43,14 +46,18 @@ class Propagation:
             if masks:
                 signal = signal * masks[at // 2]
             inputs.append(signal)
-        outputs = torch.baddbmm(blocks[last + 1], signal, blocks[last])
+        if self.shape.outputs <= FEW_OUTPUTS:
+            outputs = torch.baddbmm(blocks[last + 1].mT, blocks[last].mT, signal.mT).mT
+        else:
+            outputs = torch.baddbmm(blocks[last + 1], signal, blocks[last])
         return Trace(blocks, vectors, masks, inputs, left, outputs)
 
     def backward(self, trace: Trace, error: Tensor) -> list[Tensor]:
         """From the gradient of the outputs to that of each block."""
         shape, gradients = self.shape, []
         for layer in range(len(shape.hidden), -1, -1):
-            gradients += [error.sum(1, True), torch.bmm(trace.inputs[layer].mT, error)]
+            inputs, few = trace.inputs[layer], shape.widths[layer + 1] <= FEW_OUTPUTS
+            gradients += [error.sum(1, True), torch.bmm(error.mT, inputs).mT if few else torch.bmm(inputs.mT, error)]
             if layer:
                 weights = trace.blocks[2 * layer].mT
                 error = error * weights if error.shape[2] == 1 else torch.bmm(error, weights)

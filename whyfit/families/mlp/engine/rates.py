@@ -2,61 +2,86 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from whyfit.arrays import Ints
 from whyfit.budget import Budget
 from whyfit.families.mlp.engine import stacking
 from whyfit.families.mlp.engine.device import Device
 from whyfit.families.mlp.member import Member
+from whyfit.lazy import lazy
 
-TYPICAL = {"adam": 0.01, "rmsprop": 0.001, "sgd": 0.03}
 RUNG = math.sqrt(10)
 MOST_ROUNDS = 8
 FEWEST_STEPS, MOST_STEPS = 20, 200
 ROWS_SEEN, ROWS_SCORED, MOST_ROWS_IN_A_BATCH = 2048, 768, 1024
-MARGIN = {"adam": 1.0, "rmsprop": 1.0, "sgd": 1 / RUNG}
+CLEARLY_WORSE, UNSTABLE = 1.05, 2.0
+
+
+@dataclass
+class _Ladder:
+    """Rates a factor of about three apart, with the typical one at rung 0."""
+
+    member: Member
+    losses: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def choice(self) -> int:
+        """It leaves the typical rate only on clear evidence: where a task starts slowly, all rates look alike."""
+        least = min(self.losses.values())
+        if math.isinf(least):
+            return min(self.losses)
+        return min((rung for rung, loss in self.losses.items() if loss <= least * CLEARLY_WORSE), key=abs)
+
+    @property
+    def found(self) -> float:
+        """Halved at the edge of a cliff, since a long run meets steeper ground than a short one."""
+        at = self.choice
+        return self._rate(at, 0.5 if self.losses.get(at + 1, 0) > UNSTABLE * self.losses[at] else 1)
+
+    def untried(self) -> list[int]:
+        """The choice's neighbours."""
+        at = self.choice if self.losses else 0
+        return [rung for rung in (at - 1, at, at + 1) if rung not in self.losses]
+
+    def trial(self, rung: int) -> Member:
+        member = self.member
+        batch = min(member.params.batch_in(0, len(member.rows)), MOST_ROWS_IN_A_BATCH)
+        steps = min(max(ROWS_SEEN // batch, FEWEST_STEPS), MOST_STEPS)
+        brief = {"batch_size": batch, "epochs": 1, "schedule": "constant", "sampling": "ordered"}
+        aside = min(len(member.rows) // 4, ROWS_SCORED)
+        rows, scored = np.resize(self._shuffled[aside:], steps * batch), self._shuffled[: aside or None]
+        trial = Member(member.material, member.params.model_copy(update=brief), rows, scored, scored[:0])
+        return trial.begin(self._rate(rung), member.rows)
+
+    def _rate(self, rung: int, factor: float = 1) -> float:
+        return float(f"{self._typical * RUNG**rung * factor:.1g}")
+
+    @lazy
+    def _shuffled(self) -> Ints:
+        return np.random.default_rng([self.member.seed, 11]).permutation(self.member.rows)
+
+    @lazy
+    def _typical(self) -> float:
+        """Lower for a noisy batch, and where steps add up: over a wide layer, or with momentum."""
+        member, params = self.member, self.member.params
+        noise, inertia = min(params.batch_in(0, len(member.rows)) / 32, 1) ** 0.5, 1 - (params.momentum or 0)
+        if params.optimizer == "sgd":  # unscaled inputs steepen the loss by their mean square
+            numbers = member.material.numbers[member.sample].astype(float)
+            return noise * 0.2 * inertia**0.5 / max(np.square(numbers).sum() / max(numbers.size, 1) / 4, 1)
+        rate = noise * 0.4 / max([32, *member.material.shape.hidden])
+        return rate if params.optimizer == "adam" else rate * inertia / 2
 
 
 def find_rates(members: Sequence[Member], device: Device, budget: Budget) -> list[float]:
-    """Rates lie on a ladder. While the best one tried is the highest or the lowest, the search goes on that way."""
-    losses: list[dict[int, float]] = [{} for _ in members]
+    ladders = [_Ladder(member) for member in members]
     for _ in range(MOST_ROUNDS):
-        trials = [
-            (known, rung, _trial(member, rung))
-            for member, known in zip(members, losses, strict=True)
-            for rung in _rungs_to_try(known)
-        ]
+        trials = [(ladder, rung, ladder.trial(rung)) for ladder in ladders for rung in ladder.untried()]
         stacking.train([trial for _, _, trial in trials], device, budget)
-        for known, rung, trial in trials:
-            known[rung] = math.inf if trial.progress.ending == "diverged" else trial.progress.lowest
+        for ladder, rung, trial in trials:
+            ladder.losses[rung] = trial.progress.lowest if math.isfinite(trial.progress.lowest) else math.inf
         if not trials or budget.spent:
             break
-    return [
-        _rate(member, min(sorted(known), key=known.__getitem__)) * MARGIN[member.params.optimizer]
-        for member, known in zip(members, losses, strict=True)
-    ]
-
-
-def _rungs_to_try(known: dict[int, float]) -> list[int]:
-    if not known:
-        return [-1, 0, 1]
-    rungs = sorted(known)
-    best = min(rungs, key=known.__getitem__)
-    if best == rungs[0]:
-        return [best - step for step in range(1, 2 if known[best] < 10 else 5)]
-    return [best + 1] if best == rungs[-1] else []
-
-
-def _rate(member: Member, rung: int) -> float:
-    return float(f"{TYPICAL[member.params.optimizer] * RUNG**rung:.1g}")
-
-
-def _trial(member: Member, rung: int) -> Member:
-    batch = min(member.params.batch_in(0, len(member.rows)), MOST_ROWS_IN_A_BATCH)
-    steps = min(max(ROWS_SEEN // batch, FEWEST_STEPS), MOST_STEPS)
-    shuffled = np.random.default_rng([member.seed, 11]).permutation(member.rows)
-    brief = {"batch_size": batch, "epochs": 1, "schedule": "constant", "sampling": "ordered"}
-    rows, scored = np.resize(shuffled, steps * batch), shuffled[-ROWS_SCORED:]
-    trial = Member(member.material, member.params.model_copy(update=brief), rows, scored, scored[:0])
-    return trial.begin(_rate(member, rung), member.rows)
+    return [ladder.found for ladder in ladders]

@@ -21,8 +21,6 @@ from whyfit.threads import cores, side_by_side
 
 FEWEST_PRODUCTS_FOR_THREADS = 1_000_000
 """In a step of all the networks. Below it, threads spend longer passing Python's lock than they save."""
-FEWEST_PRODUCTS_FOR_BFLOAT16 = 1_000_000
-"""In a step of one network. Below it, each product costs more to set up than it saves."""
 
 
 def train(members: Sequence[Member], device: Device, budget: Budget, checkpoints: Checkpoints | None = None) -> None:
@@ -99,6 +97,6 @@ def _dtype(member: Member, device: Device) -> torch.dtype:
     """Unscaled numbers need all their digits, and so do the optimisers that trust an exact gradient."""
     params = member.params
     suits = params.optimizer not in FULL_BATCH_ONLY and member.material.lesson.sample.options.scale != "none"
-    gains = _products(member, device) >= FEWEST_PRODUCTS_FOR_BFLOAT16 and device.has_bfloat16
+    gains = _products(member, device) >= device.bfloat16_products and device.has_bfloat16
     narrow = params.precision == "bfloat16" or (params.precision == "auto" and suits and gains)
     return torch.bfloat16 if narrow else torch.float32
