@@ -30,7 +30,7 @@ class Database:
     def write(self) -> AbstractContextManager[Session]:
         return self._writing.begin()
 
-    def migrate(self) -> None:
+    def migrate(self, revision: str = "head") -> None:
         """Safe to call from several processes at once."""
         config = Config()
         config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
@@ -38,7 +38,7 @@ class Database:
             if connection.dialect.name == "postgresql":
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
 
 
 def _sqlite(engine: Engine) -> Engine:

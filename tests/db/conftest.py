@@ -6,7 +6,7 @@ from db.settings import Settings
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, tmp_path):
+def empty_database(request, tmp_path):
     url = Settings(data_dir=tmp_path, database_url=None).database
     if request.param == "postgresql":
         url = Settings(database_url=request.getfixturevalue("postgres")).database
@@ -16,6 +16,11 @@ def database(request, tmp_path):
         server.dispose()
         url = url.set(database=tmp_path.name)
     database = Database(url)
-    database.migrate()
     yield database
     database.engine.dispose()
+
+
+@pytest.fixture
+def database(empty_database):
+    empty_database.migrate()
+    return empty_database

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from tests.support import servers
+from tests.support.networks import PLAIN, normal
 from tests.support.service import WHYFIT, Service, eventually, is_alive
 from tests.support.tables import QUICK, csv, mixed
 
@@ -144,3 +145,18 @@ def test_a_run_is_accepted_while_redis_is_down_and_trained_when_it_is_back(tmp_p
         run = service.submit({"dataset": service.upload(csv(mixed())), **RIDGE})
         with servers.redis_url(port):
             assert service.finish(run)["status"] == "succeeded"
+
+
+@pytest.mark.parametrize("victim", ["worker", "trainer"])
+def test_a_network_goes_on_from_its_checkpoint_after_a_death(tmp_path, victim):
+    model, saved = PLAIN | {"epochs": 10**6}, tmp_path / "whyfit-data/blobs/checkpoints"
+    with Service(tmp_path, WHYFIT_LEASE_SECONDS="1") as service:
+        run = started(service, csv(normal(5000)), {"target": "y", "model": model, **QUICK})
+        eventually(lambda: len([*saved.glob("*/*.safetensors")]) == 6)
+        service.child(victim).kill()
+        events = (data for _, _, data in service.events(run))
+        for _ in range(2):
+            next(data for data in events if data.get("status") == "running")
+        assert next(data["epoch"] for data in events if "epoch" in data) > 3
+        service.json("POST", f"/runs/{run['id']}/cancel")
+        eventually(lambda: not [*saved.iterdir()])

@@ -48,8 +48,11 @@ def search(
     """`secure` is given each new leader ahead of a solver that may never come back."""
     waiting = _paths(candidates)
     count = len(waiting)
-    # A stack would pay for the refit of every candidate, where a path has them all for nearly nothing.
-    if count > 1 or (len(candidates) > 1 and isinstance(FAMILIES[candidates[0].recipe.model.family], Stacking)):
+    if isinstance(FAMILIES[candidates[0].recipe.model.family], Stacking):
+        # A stack would pay for every candidate's refit. A lone one has it even unasked: it fills a core, and an
+        # experiment then rounds exactly as its rerun will.
+        with_refit = len(candidates) == 1
+    if count > 1 or (len(candidates) > 1 and not with_refit):
         budget, with_refit = budget.share(SEARCH_SHARE), False
 
     def watch(candidate: Candidate, epoch: Epoch, done: float) -> None:

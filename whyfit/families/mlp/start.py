@@ -67,9 +67,9 @@ def penalised(shape: Shape) -> Floats:
 def _quieten(first: Floats, biases: Floats, last: Floats, inputs: int, random: np.random.Generator) -> None:
     """For rectifiers, whose shape does not change with their scale. A first layer that starts small is soon all
     learned and no longer random, which matters more the more inputs it mixes. Its biases spread the units' kinks."""
-    gain = max(0.5 / inputs**0.5, 0.12)
+    gain = max(0.5 / inputs**0.5, 0.15)
     first *= gain
-    biases[:] = random.normal(0, gain / 2, biases.shape)
+    biases[:] = random.normal(0, 0.3, biases.shape)
     last *= 2
 
 

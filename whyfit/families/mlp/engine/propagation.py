@@ -47,7 +47,7 @@ class Propagation:
                 signal = signal * masks[at // 2]
             inputs.append(signal)
         if self.shape.outputs <= FEW_OUTPUTS:
-            outputs = torch.baddbmm(blocks[last + 1].mT, blocks[last].mT, signal.mT).mT
+            outputs = _transposed(blocks[last + 1], signal, blocks[last])
         else:
             outputs = torch.baddbmm(blocks[last + 1], signal, blocks[last])
         return Trace(blocks, vectors, masks, inputs, left, outputs)
@@ -87,3 +87,9 @@ class Propagation:
         if self.shape.outputs == 1:
             return softplus(outputs * (1 - 2 * target))[..., 0]
         return -(outputs.log_softmax(-1) * target).sum(-1)
+
+
+def _transposed(biases: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
+    if len(inputs) == 1:  # alone, it would go to a kernel that rounds otherwise than a stack's
+        return _transposed(*(each.expand(2, -1, -1) for each in (biases, inputs, weights)))[:1]
+    return torch.baddbmm(biases.mT, weights.mT, inputs.mT).mT
