@@ -9,6 +9,9 @@ from whyfit.arrays import Floats
 from whyfit.lazy import lazy
 
 LEVEL = 0.95
+REFITTING = 1.5
+"""The bootstrap redraws the held-out rows and keeps the models. Nadeau and Bengio's correction for folds that share
+their training rows widens it by this, for five folds."""
 
 
 @dataclass(frozen=True)
@@ -31,3 +34,8 @@ class Estimate:
         draws = self.draws[np.isfinite(self.draws)]
         low, high = np.quantile(draws, [tail, 1 - tail]) if len(draws) else (np.nan, np.nan)
         return float(low), float(high)
+
+    def reported(self, picked_from: int = 1) -> tuple[float, float]:
+        """The interval for a model trained anew."""
+        low, high = self.interval(picked_from)
+        return self.value + REFITTING * (low - self.value), self.value + REFITTING * (high - self.value)

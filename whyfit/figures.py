@@ -7,9 +7,12 @@ from pydantic import AfterValidator
 
 from whyfit.record import Json, Label, Record
 
-Figure: TypeAlias = Annotated[
-    float | None, AfterValidator(lambda value: float(value) if value is not None and math.isfinite(value) else None)
-]
+
+def finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+Figure: TypeAlias = Annotated[float | None, AfterValidator(finite)]
 """Null where it is not defined, since JSON has no NaN."""
 
 
@@ -19,6 +22,8 @@ class Scores(Record):
     validation: Figure
     test: Figure = None
     reference: Figure = None
+    corrected: Figure = None
+    """After a search: the validation score without the luck of having picked the best."""
 
 
 class FoldScore(Record):

@@ -12,16 +12,11 @@ from whyfit.diagnosis.verdict import diagnose
 from whyfit.errors import quoted
 from whyfit.evaluation.crossval import baseline
 from whyfit.evaluation.held_out import HeldOut
-from whyfit.evaluation.search import Search
 from whyfit.evaluation.summary import summarise
-from whyfit.evaluation.trial import Trial
-from whyfit.experiments.gather import curves, own_evidence
-from whyfit.experiments.on_test import TestRows
-from whyfit.families.protocol import Fitted
+from whyfit.experiments.own import Run
 from whyfit.figures import Metrics
 from whyfit.lazy import lazy
 from whyfit.model import Model, unseen_levels
-from whyfit.pipeline import Pipeline
 from whyfit.preprocess.explain import shares_by_column
 from whyfit.record import Json, Record
 from whyfit.spec.plan import Plan
@@ -47,11 +42,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Winner:
-    found: Search
-    pipeline: Pipeline[Fitted]
-    test: TestRows | None
-
+class Winner(Run):
     def result(self, evidence: Evidence, timings: dict[str, float]) -> Result:
         best = self.found.best
         plan, labelled = best.study.plan, best.study.labelled
@@ -61,21 +52,16 @@ class Winner:
         report = Report(
             resolved=resolved,
             metrics=self._metrics,
-            diagnosis=diagnose(evidence, plan.metric, curves(self._metrics)),
-            warnings=[*self._warnings(), *evidence.untested],
+            diagnosis=diagnose(evidence, plan.metric),
+            warnings=[*self._warnings(), *evidence.untested, *evidence.unmeasured],
             timings=timings,
         )
         return Result(self._model, self._held_out, report)
 
     @lazy
-    def baseline(self) -> Trial:
-        return baseline(self.found.best.study)
-
-    @lazy
     def own_evidence(self) -> Evidence:
-        evidence = own_evidence(self.found.best, self.baseline, self.pipeline, self.test)
         quick = self.found.best.study.plan.spec.diagnosis.depth == "quick"
-        return evidence if quick else replace(evidence, experimented=True, untested=[NO_EXPERIMENTS])
+        return self.evidence if quick else replace(self.evidence, experimented=True, untested=[NO_EXPERIMENTS])
 
     @lazy
     def _metrics(self) -> Metrics:
@@ -114,7 +100,7 @@ class Winner:
             best.loss.train > 2 * self.baseline.loss.train
             and best.loss.train > 2 * baseline(study, on_training_rows=True).loss.train
         ):
-            yield "The fit diverged: on its own training rows it is far worse than a constant."
+            yield "The fit diverged or has hardly begun: on its own training rows it is far worse than a constant."
         if self.found.untried:
             yield f"There was no time for {len(self.found.untried):,} of the candidates. Raise time_limit."
         yield from dict.fromkeys(f"A candidate was left out. {error}" for error in self.found.failures)

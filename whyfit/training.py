@@ -91,7 +91,7 @@ class _Job:
         if not self.quick:
             self.listener.usable(result)
             with self._stage("diagnosing", trained, 1) as progress:
-                evidence = with_experiments(winner.own_evidence, found, winner.baseline, test, self.budget, progress)
+                evidence = with_experiments(winner, sum(self.timings.values()), self.budget, progress)
                 result = winner.result(evidence, self.timings)
         return replace(result, report=result.report.model_copy(update={"timings": self.timings}))
 

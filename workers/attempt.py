@@ -79,6 +79,8 @@ class Attempt:
                     if code == "trainer_died" and self._can_resume and self._write(leases.retry):
                         self._discard()
                         return True
+                    if code == "training_failed" and self.queue == GPU:  # a CUDA error outlives the call that met it
+                        self.trainer.restart()
                     self._cut_short(code, message)
                     return False
             if time.monotonic() >= deadline:

@@ -95,6 +95,7 @@ def _rehearse() -> None:
     table = table_from_rows([{"x": x, "y": x % 7 + 0.5} for x in range(20)])
     for model in ({"family": "lasso"}, {"family": "mlp", "epochs": 1, "learning_rate": 0.01}):
         train(table, {"target": "y", "model": model, "diagnosis": {"depth": "quick"}}, gpu=False)
+    import sklearn.neighbors  # noqa: F401
 
 
 def _run(job: dict[str, Any], reporter: _Reporter) -> None:

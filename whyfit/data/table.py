@@ -67,11 +67,11 @@ class Table:
         """Where each numeric column lies in `numbers`."""
         return {name: at for at, name in enumerate(c.name for c in self.columns if c.type.is_numeric)}
 
-    def values(self, name: str) -> Floats:
+    def values(self, name: str, rows: Ints | slice = slice(None)) -> Floats:
         """Any column as floats, NaN where missing. A category gives its codes."""
         if name in self.positions:
-            return np.array(self.numbers[:, self.positions[name]])
-        codes = self.codes(name)
+            return np.array(self.numbers[rows, self.positions[name]])
+        codes = self.codes(name)[rows]
         return np.where(codes < 0, np.nan, codes)
 
     def codes(self, name: str) -> Ints:

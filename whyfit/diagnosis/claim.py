@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import SupportsFloat
 
 from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, Outcome
-from whyfit.diagnosis.records import Fault, Remedy
+from whyfit.diagnosis.records import Fault, Part, Remedy
 from whyfit.estimate import Estimate
 
 OVERWHELMING = 4
@@ -22,6 +22,12 @@ class Claim:
     evidence: Sequence[str]
     """Sentences, of which the first two can stand as the summary."""
     advice: Sequence[Remedy] = ()
+    parts: Sequence[Part] = ()
+    sure: bool = True
+    """The measurements allow no other reading."""
+    proof: Experiment | None = None
+    aside: str = ""
+    """A third sentence for the summary."""
 
 
 def is_real(worse: Outcome, better: Outcome) -> bool:
@@ -61,10 +67,11 @@ class Terms:
         return shown((fit.loss if self.by_loss else fit.score).value)
 
 
-def claim(evidence: Evidence, kind: Fault, before: Fit, proof: Experiment, *sentences: str) -> Claim:
+def claim(evidence: Evidence, kind: Fault, before: Fit, proof: Experiment, *sentences: str, aside: str = "") -> Claim:
     terms, (first, *others) = Terms.of(evidence, before, proof.fit), sentences
     after = f"{proof.title}, and the held-out {terms.name} is {terms.held_out(proof.fit)}."
-    return Claim(kind, before.loss - proof.fit.loss, evidence.gain(before, proof.fit), [first, after, *others])
+    told = [first, after, *filter(None, [aside]), *others]
+    return Claim(kind, before.loss - proof.fit.loss, evidence.gain(before, proof.fit), told, proof=proof, aside=aside)
 
 
 def shown(figure: SupportsFloat) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
+from whyfit.diagnosis.records import Curves
 from whyfit.estimate import Estimate
+from whyfit.figures import Epoch
 from whyfit.record import Json, Label
 
 MATERIAL = 1 / 8
@@ -56,8 +58,22 @@ class Shift:
     description: str
     repaired: Outcome | None = None
     """On the test rows, with this column moved and stretched back to its training mean and deviation."""
-    broken: bool = False
-    """It has gone empty, or holds values that training never saw."""
+    fault: Literal["empty_column", "new_categories"] | None = None
+    planted: tuple[Outcome, Outcome] | None = None
+    """On training rows: as they are, and with this column broken as it is in the test rows."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Rows on which some figure is high."""
+
+    column: str
+    where: str
+    share: float
+    inside: float
+    outside: float
+    surprise: float
+    """In standard errors."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +87,89 @@ class TestEvidence:
     sound: tuple[Experiment, OnTest] | None = None
     """The best experiment's outcome, where the run's own model is too poor to speak for the data."""
     rows: int = 1000
+    by_relation: float | None = None
+    """The rise in loss on inputs that both sets of rows have."""
+    by_prior: float | None = None
+    """The rise in held-out loss with the classes in the test rows' proportions."""
+    slices: Sequence[Slice] = ()
+    """Where the test rows' errors lean one way."""
+    expected: float | None = None
+    """The held-out loss, reweighted to the test rows' inputs."""
+    unlike: float = 0.0
+    """The share of test rows that are unlike any training row."""
+
+
+@dataclass(frozen=True)
+class Echo:
+    """Columns that each say nearly all about the target, and sound models on them alone, with the rest, and without."""
+
+    columns: list[str]
+    unexplained: float
+    copies: bool
+    """The first holds the target's own numbers, or a value for each class."""
+    alone: Fit
+    together: Fit
+    without: Fit
+    baseline: Fit
+
+
+@dataclass(frozen=True)
+class Repeats:
+    share: float
+    """Of the rows that have a twin."""
+    by_chance: float
+    disagreement: float
+    """How much twins' targets differ, as a share of how much any two rows' do."""
+
+
+LeakKind: TypeAlias = Literal["column", "twins", "groups", "periods", "test rows"]
+
+
+@dataclass(frozen=True)
+class Leak:
+    kind: LeakKind
+    columns: list[str]
+    patch: Json | None
+    """Takes out this leak and those found before it."""
+    claimed: Outcome
+    honest: Outcome
+    share: float = 0.0
+    """Of rows that repeat, or of the target's variance that a column leaves."""
+    control: Outcome | None = None
+    """With the leak, on as few rows as the honest folds have."""
+
+
+@dataclass(frozen=True)
+class Luck:
+    """The winner of a search, chosen without the rows that score it."""
+
+    candidates: int
+    score: float
+    loss: float
+    nested: bool
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    rows: int = 1000
+    features: int = 1
+    unused_columns: Sequence[str] = ()
+    zeroed: Sequence[str] = ()
+    accuracy: float | None = None
+    fold_losses: Sequence[float] = ()
+    fold_scores: Sequence[float] = ()
+    at_edge: dict[str, float] = field(default_factory=dict)
+    shortfalls: Sequence[str] = ()
+    epochs: Sequence[Epoch] = ()
+
+
+@dataclass(frozen=True)
+class ColumnFacts:
+    ids: Sequence[str]
+    collinear: Sequence[str]
+    zeros: float
+    raw_sizes: tuple[float, float] | None
+    """The least and the greatest root mean square, where the columns are not scaled."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +185,21 @@ class Evidence:
     """Run on a sample of a large table, to pick the ones worth running on all of it."""
     experimented: bool = True
     untested: Sequence[str] = ()
+    unmeasured: Sequence[str] = ()
+    """What failed or ran out of time, and could not have changed the verdict."""
     test: TestEvidence | None = None
-    unused_columns: Sequence[str] = ()
+    leaks: Sequence[Leak] = ()
+    as_run: "Evidence | None" = None
+    """The run's own, where all else here is of the run with its leaks taken out."""
+    echo: Echo | None = None
+    repeats: Repeats | None = None
+    luck: Luck | None = None
+    learning: dict[int, Fit] = field(default_factory=dict)
+    """By the number of training rows, rising."""
+    model: ModelFacts = field(default_factory=ModelFacts)
+    columns: ColumnFacts | None = None
+    slices: Sequence[Slice] = ()
+    curves: Curves = field(default_factory=Curves)
     class_shares: dict[Label, float] = field(default_factory=dict)
     outliers: Sequence[int] = ()
     """A few rows, counted from 0, that carry over half of the held-out loss."""
@@ -107,6 +219,11 @@ class Evidence:
     def material(self) -> float:
         """The least loss that matters."""
         return self.skill * MATERIAL
+
+    @property
+    def optimism(self) -> float:
+        """How much of the run's held-out loss a search's luck hides."""
+        return max(self.luck.loss - self.own.loss.value, 0.0) if self.luck else 0.0
 
     def gain(self, before: Outcome, after: Outcome) -> Estimate:
         """In the metric's units, positive for an improvement."""

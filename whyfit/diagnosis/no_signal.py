@@ -12,9 +12,13 @@ FEWEST_ROWS = 50
 
 def has_signal(evidence: Evidence) -> bool:
     """Some model really beats the constant, allowing for how many were tried."""
-    baseline, fits = evidence.baseline.loss, [evidence.own, *(each.fit for each in evidence.experiments)]
-    gains = (baseline - fit.loss for fit in fits)
-    return any(gain.value > LEAST_SKILL * baseline.value and gain.interval(len(fits))[0] > 0 for gain in gains)
+    baseline, tried = evidence.baseline.loss, len(evidence.experiments) + 1
+    gains = [
+        (baseline - evidence.own.loss, evidence.optimism, tried + (evidence.luck.candidates if evidence.luck else 0))
+    ]
+    gains += [(baseline - each.fit.loss, 0.0, tried) for each in evidence.experiments]
+    least = LEAST_SKILL * baseline.value
+    return any(gain.value - luck > least and gain.interval(among)[0] > luck for gain, luck, among in gains)
 
 
 def no_signal(evidence: Evidence) -> Claim | None:

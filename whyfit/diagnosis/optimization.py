@@ -2,13 +2,14 @@
 
 from whyfit.diagnosis.claim import Claim, Terms, best_help, claim
 from whyfit.diagnosis.evidence import Evidence, Experiment
+from whyfit.diagnosis.symptoms import symptoms
 
 
 def optimization(evidence: Evidence) -> Claim | None:
     """The same capacity reaches a lower training loss with scaled inputs or more steps, and that helps."""
     if (proof := better_solved(evidence)) is None:
         return None
-    terms = Terms.of(evidence, evidence.own, proof.fit)
+    terms, signs = Terms.of(evidence, evidence.own, proof.fit), [*symptoms(evidence).values()]
     return claim(
         evidence,
         "optimization",
@@ -16,6 +17,8 @@ def optimization(evidence: Evidence) -> Claim | None:
         proof,
         f"The {evidence.family} model was not solved as well as it can be: {terms.name} on its training rows is "
         f"{terms.train(evidence.own)}, where the same model can reach {terms.train(proof.fit)}.",
+        *signs[1:],
+        aside="".join(signs[:1]),
     )
 
 

@@ -1,7 +1,10 @@
 """Overfitting."""
 
+import math
+
 from whyfit.diagnosis.claim import Claim, Terms, best_help, claim, helps
 from whyfit.diagnosis.evidence import Evidence, Experiment
+from whyfit.record import Json
 
 
 def overfit(evidence: Evidence) -> Claim | None:
@@ -26,4 +29,13 @@ def overfit(evidence: Evidence) -> Claim | None:
         f"The {evidence.family} model {habit}: {terms.name} is {terms.train(own)} on them and "
         f"{terms.held_out(own)} on held-out rows.",
         "Restrained, it fits its training rows less well and new ones better.",
+        aside=_overtraining(evidence.curves.epochs),
     )
+
+
+def _overtraining(curve: Json) -> str:
+    """The epoch after which the held-out loss only got worse."""
+    losses = [math.inf if each is None else each for each in curve.get("validation", ())]
+    if not losses or losses[-1] <= 1.02 * min(losses):
+        return ""
+    return f"Overtraining began after epoch {curve['epoch'][losses.index(min(losses))]:,}."

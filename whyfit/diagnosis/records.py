@@ -10,11 +10,24 @@ Verdict: TypeAlias = Literal[Fault, "healthy", "inconclusive"]
 Confidence: TypeAlias = Literal["high", "medium", "low"]
 
 
+PartKind: TypeAlias = Literal["inputs", "relation", "class_prior", "units", "empty_column", "new_categories"]
+
+
+class Part(Record):
+    """Of a mismatch."""
+
+    kind: PartKind
+    share: Figure
+    """Of the rise in loss."""
+    columns: list[str]
+
+
 class Cause(Record):
     kind: Fault
     cost: Figure
     interval: tuple[Figure, Figure]
     evidence: list[str]
+    parts: list[Part] = []  # noqa: RUF012
 
 
 class Finding(Record):
@@ -46,10 +59,29 @@ class ExperimentReport(Record):
     seconds: float
 
 
+class Split(Record):
+    """Of a squared error."""
+
+    total: Figure
+    variance: Figure
+    bias_and_noise: Figure
+
+
+class Decomposition(Split):
+    rows: int
+    """That each model was trained on."""
+    noise_at_most: Figure
+    bias_at_least: Figure
+    by_epoch: dict[int, Split]
+
+
 class Curves(Record):
     learning: Json = {}  # noqa: RUF012
     complexity: Json = {}  # noqa: RUF012
     epochs: Json = {}  # noqa: RUF012
+    coefficients: Json = {}  # noqa: RUF012
+    periods: Json = {}  # noqa: RUF012
+    bias_variance: Decomposition | None = None
 
 
 class Diagnosis(Record):

@@ -1,5 +1,7 @@
 """A remedy is an experiment that won."""
 
+from collections.abc import Sequence
+
 from whyfit.diagnosis.claim import best_help
 from whyfit.diagnosis.evidence import Evidence, Experiment
 from whyfit.diagnosis.records import Measured, Remedy
@@ -8,8 +10,9 @@ EXACT = 1e-12
 """A share of the baseline's loss below which all that is left is rounding."""
 
 
-def remedies(evidence: Evidence) -> list[Remedy]:
-    """The best change to the caller's own model and, ahead of it if clearly better, the best of all."""
+def remedies(evidence: Evidence, proofs: Sequence[Experiment]) -> list[Remedy]:
+    """The best change to the caller's own model and, ahead of it if clearly better, the best of all. Then
+    the changes that proved the causes."""
     own, least = evidence.own, min(evidence.material / 4, evidence.own.loss.value / 10)
     if evidence.own.loss.value < EXACT * evidence.baseline.loss.value:
         return []
@@ -17,11 +20,12 @@ def remedies(evidence: Evidence) -> list[Remedy]:
     overall = best_help(
         evidence, within.fit if within else own, evidence.experiments, by=least / 2 if within else least
     )
-    return [_remedy(evidence, each) for each in (overall, within) if each]
+    offered = {id(each): each for each in (overall, within, *proofs) if each and each.patch}
+    return [_remedy(evidence, each) for each in sorted(offered.values(), key=lambda each: each.fit.loss.value)]
 
 
 def _remedy(evidence: Evidence, experiment: Experiment) -> Remedy:
     before, after = evidence.own, experiment.fit
-    interval = evidence.gain(before, after).interval(picked_from=len(evidence.experiments))
+    interval = evidence.gain(before, after).reported(picked_from=len(evidence.experiments))
     measured = Measured(before=before.score.value, after=after.score.value, gain_interval=interval)
     return Remedy(title=experiment.title, patch=experiment.patch, measured=measured)

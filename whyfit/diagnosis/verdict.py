@@ -1,15 +1,19 @@
 """Puts the rules' claims together."""
 
 import math
+from dataclasses import replace
 
 from whyfit.diagnosis.claim import Claim, shown
 from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.findings import findings
+from whyfit.diagnosis.leakage import leakage
+from whyfit.diagnosis.luck import is_lucky
 from whyfit.diagnosis.mismatch import mismatch
+from whyfit.diagnosis.more_rows import Outlook, learning_curve, outlook
 from whyfit.diagnosis.no_signal import has_signal, no_signal
 from whyfit.diagnosis.optimization import optimization
 from whyfit.diagnosis.overfit import overfit
-from whyfit.diagnosis.records import Cause, Confidence, Curves, Diagnosis, ExperimentReport, Remedy, Verdict
+from whyfit.diagnosis.records import Cause, Confidence, Diagnosis, ExperimentReport, Remedy, Verdict
 from whyfit.diagnosis.remedies import remedies
 from whyfit.diagnosis.underfit import underfit
 from whyfit.figures import Scores
@@ -19,27 +23,29 @@ FEWEST_ROWS_TO_BE_SURE = 30
 RULES = (optimization, underfit, overfit, mismatch)
 
 
-def diagnose(evidence: Evidence, metric: str, curves: Curves) -> Diagnosis:
+def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
     signal = not evidence.experimented or has_signal(evidence)
     noise = None if signal or evidence.untested else no_signal(evidence)
     claims = [noise] if noise else sorted(filter(None, (rule(evidence) for rule in RULES)), key=lambda c: -c.loss.value)
-    too_thin = _too_thin(evidence)
-    claims = [] if too_thin else claims
-    tried = [] if noise or too_thin else remedies(evidence)
+    too_thin, ahead = _too_thin(evidence), outlook(evidence)
+    # A leak comes first whatever it costs, since the other causes are those of the run without it.
+    claims = [] if too_thin else [*filter(None, [leakage(evidence)]), *(_with_outlook(each, ahead) for each in claims)]
+    tried = [] if noise or too_thin else remedies(evidence, [each.proof for each in claims if each.proof])
     verdict: Verdict
     confidence: Confidence
     if claims:
         verdict, confidence, summary = (
             claims[0].kind,
             _confidence(evidence, claims[0]),
-            " ".join(claims[0].evidence[:2]),
+            " ".join([*claims[0].evidence[:2], claims[0].aside]).strip(),
         )
     elif too_thin:
         verdict, confidence, summary = "inconclusive", "low", too_thin
     else:
         verdict, confidence, summary = _without_a_fault(evidence, signal, tried)
 
-    advice = [remedy for each in claims for remedy in each.advice]
+    leading = claims[:1] if verdict in ("mismatch", "leakage") else []
+    first, last = ([remedy for each in some for remedy in each.advice] for some in (leading, claims[len(leading) :]))
     return Diagnosis(
         verdict=verdict,
         confidence=confidence,
@@ -47,14 +53,27 @@ def diagnose(evidence: Evidence, metric: str, curves: Curves) -> Diagnosis:
         metric=metric,
         higher_is_better=evidence.higher_is_better,
         scores=_scores(evidence),
-        causes=[
-            Cause(kind=c.kind, cost=c.cost.value, interval=c.cost.interval(), evidence=[*c.evidence]) for c in claims
-        ],
+        causes=[_cause(each) for each in claims],
         findings=list(findings(evidence, [each.kind for each in claims], bool(tried))),
-        remedies=[*advice, *tried] if verdict == "mismatch" else [*tried, *advice],
+        remedies=[*first, *tried, *last],
         experiments=_reports(evidence),
-        curves=curves,
+        curves=evidence.curves.model_copy(update={"learning": learning_curve(evidence, ahead)}),
     )
+
+
+def _cause(claim: Claim) -> Cause:
+    cost, told = claim.cost, list(claim.evidence)
+    return Cause(kind=claim.kind, cost=cost.value, interval=cost.reported(), evidence=told, parts=list(claim.parts))
+
+
+def _with_outlook(claim: Claim, ahead: Outlook | None) -> Claim:
+    if ahead is None or claim.kind not in ("overfit", "underfit"):
+        return claim
+    claim = replace(claim, evidence=[*claim.evidence, ahead.sentence])
+    if claim.kind == "underfit" or not ahead.helps:
+        return claim
+    advice = Remedy(title="Collect more rows", patch=None, evidence=[ahead.sentence])
+    return replace(claim, advice=[advice], aside=claim.aside or ahead.sentence)
 
 
 def _too_thin(evidence: Evidence) -> str | None:
@@ -67,7 +86,14 @@ def _too_thin(evidence: Evidence) -> str | None:
 
 def _confidence(evidence: Evidence, claim: Claim) -> Confidence:
     rows = evidence.test.rows if evidence.test and claim.kind == "mismatch" else evidence.held_out_rows
-    if not evidence.experimented or evidence.untested or evidence.outliers or rows < FEWEST_ROWS_TO_BE_SURE:
+    if claim.kind == "leakage":
+        return "high" if claim.sure else "medium"
+    if (
+        not (claim.sure and evidence.experimented)
+        or evidence.untested
+        or evidence.outliers
+        or rows < FEWEST_ROWS_TO_BE_SURE
+    ):
         return "medium"
     return "high" if claim.kind == "no_signal" or claim.loss.interval()[0] > evidence.material else "medium"
 
@@ -105,13 +131,15 @@ def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> t
 
 
 def _scores(evidence: Evidence) -> Scores:
-    scores = [evidence.own.score.value, *(each.fit.score.value for each in evidence.experiments)]
+    run, scores = evidence.as_run or evidence, [evidence.own, *(each.fit for each in evidence.experiments)]
+    best = (max if evidence.higher_is_better else min)(each.score.value for each in scores)
     return Scores(
-        baseline=evidence.baseline.score.value,
-        train=evidence.own.train_score,
-        validation=evidence.own.score.value,
-        test=evidence.test.own.score.value if evidence.test and evidence.test.own else None,
-        reference=(max if evidence.higher_is_better else min)(scores) if evidence.experimented else None,
+        baseline=run.baseline.score.value,
+        train=run.own.train_score,
+        validation=run.luck.score if run.luck and is_lucky(run) else run.own.score.value,
+        test=run.test.own.score.value if run.test and run.test.own else None,
+        reference=best if evidence.experimented else None,
+        corrected=run.luck.score if run.luck else None,
     )
 
 

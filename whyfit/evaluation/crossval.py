@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from whyfit.arrays import Floats
 from whyfit.budget import Budget
 from whyfit.evaluation.fitting import fit_each
 from whyfit.evaluation.scoring import Tallies, answers_by_part, figures
@@ -14,16 +15,20 @@ from whyfit.evaluation.splits import Fold
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.families.constant import Constant
-from whyfit.families.protocol import Fits, Fitted, Lesson
+from whyfit.families.protocol import OUT_OF_TIME, Fits, Fitted, Lesson, Params
 from whyfit.families.registry import FAMILIES
 from whyfit.figures import Epoch
 from whyfit.pipeline import Pipeline
+from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
 from whyfit.spec.fields import Recipe
 from whyfit.spec.plan import Candidate
 from whyfit.task import Forecast
 from whyfit.threads import cores, side_by_side, threads_each
+
+MOST_EPOCHS_IN_ALL = 12_000
+"""Listed for a candidate's folds."""
 
 Watch = Callable[[Candidate, Epoch, float], None]
 """Takes each epoch of a network as it ends, with the share of the work that is done."""
@@ -47,8 +52,9 @@ def cross_validate(
     recipe = candidates[0].recipe
     family = FAMILIES[recipe.model.family]
     # The refit goes first, as the longest job. With an odd number of folds it fills a core that would be idle.
-    folds: list[Fold | None] = [None] * with_refit + [*study.folds]
-    everything = _everything(study, recipe, budget, threads_each(len(folds)))
+    thinned = [replace(fold, train=study.thinned(fold.train, recipe.preprocess.max_rows)) for fold in study.folds]
+    folds: list[Fold | None] = [None] * with_refit + [*thinned]
+    everything = _everything(study, recipe, thinned, budget, threads_each(len(folds)))
     owners, settings = zip(
         *((each, params) for each in candidates for params in family.settings(each.recipe.model, everything)),
         strict=True,
@@ -80,7 +86,7 @@ def refit(trial: Trial, budget: Budget, watch: Watch | None = None) -> Pipeline[
     if trial.refit:
         return trial.refit()
     study, params = trial.study, trial.recipe.model
-    lessons = _lessons(_everything(study, trial.recipe, budget, cores()), [None], [trial.candidate], watch)
+    lessons = _lessons(_everything(study, trial.recipe, [], budget, cores()), [None], [trial.candidate], watch)
     (pipeline,) = fit_each(FAMILIES[params.family], lessons, [params], study.host, budget, _finish)
     return pipeline
 
@@ -102,19 +108,49 @@ def baseline(study: Study, on_training_rows: bool = False, median: bool = False)
     return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], forecasts.copy, None)
 
 
-def _everything(study: Study, recipe: Recipe, budget: Budget, threads: int) -> Sample:
-    examples, fewest = study.examples(recipe), min(len(fold.train) for fold in study.folds)
-    family = FAMILIES[recipe.model.family]
-    options = family.encoding(recipe.preprocess)
-    shares_gram = family.uses_gram and examples.can_share_gram(options, len(study.cells), fewest)
-    examples.prepare(study.cells, shares_gram)
-    return Sample(examples, study.everything, options, shares_gram, study.plan.spec.seed, threads, budget)
+def forecasts_from(
+    study: Study, recipe: Recipe, settings: Sequence[Params], folds: Sequence[Fold], budget: Budget
+) -> list[list[Forecast]]:
+    """For each of any folds: each setting's forecast of its held-out rows."""
+
+    def use(at: int, sample: Sample, fits: Fits) -> list[Forecast]:
+        if any(model.shortfall == OUT_OF_TIME for model in fits.models):
+            raise TimeoutError
+        return [*map(_pipeline(sample, fits.models[0]).answer, fits.forecasts(sample, folds[at].held_out))]
+
+    lessons = _lessons(
+        _everything(study, recipe, folds, budget, 1), folds, [Candidate({}, recipe)] * len(settings), None
+    )
+    return fit_each(FAMILIES[recipe.model.family], lessons, settings, study.host, budget, use)
+
+
+def equations(trial: Trial, budget: Budget) -> tuple[str, Encoder, dict[float, Floats]] | None:
+    """The name of the family's penalty, and the coefficients along its path, if it has one."""
+    family, params, study = FAMILIES[trial.recipe.model.family], trial.recipe.model, trial.study
+    if not (name := family.strength):
+        return None
+    sample = _everything(study, trial.recipe, [], budget, cores())
+    settings = family.settings(params.model_copy(update={name: None}), sample)
+    ((sample, fits),) = fit_each(family, [Lesson(sample)], settings, study.host, budget, lambda _, *found: found)
+    found = zip(settings, (model.equation() for model in fits.models), strict=True)
+    return name, sample.encoder, {getattr(each, name): line.coefficients for each, line in found if line}
+
+
+def _everything(study: Study, recipe: Recipe, folds: Sequence[Fold], budget: Budget, threads: int) -> Sample:
+    """All the rows that the final model learns from. It also readies the sums that these folds need."""
+    examples, family, most = study.examples(recipe), FAMILIES[recipe.model.family], recipe.preprocess.max_rows
+    rows, options = study.thinned(study.everything, most), family.encoding(recipe.preprocess)
+    cells = list(dict.fromkeys([*rows.cells, *(cell for fold in folds for cell in fold.train.cells)]))
+    fewest = min(len(fold.train) for fold in [*study.folds, *folds])
+    shares_gram = family.uses_gram and not most and examples.can_share_gram(options, len(study.cells), fewest)
+    examples.prepare(list(dict.fromkeys([*study.cells, *cells])) if shares_gram else cells, shares_gram)
+    return Sample(examples, rows, options, shares_gram, study.plan.spec.seed, threads, budget)
 
 
 def _lessons(
     everything: Sample, folds: Sequence[Fold | None], owners: Sequence[Candidate], watch: Watch | None
 ) -> list[Lesson]:
-    done = np.zeros((len(folds), len(owners)))
+    done, most = np.zeros((len(folds), len(owners))), min(max(MOST_EPOCHS_IN_ALL // len(folds), 10), 1000)
 
     def report(at: int, setting: int, epoch: Epoch, share: float) -> None:
         done[at, setting] = share
@@ -125,7 +161,7 @@ def _lessons(
         if fold is None:
             return Lesson(everything, report=partial(report, at))
         sample = replace(everything, rows=fold.train, seed=(everything.seed + fold.repeat) % 2**32)
-        return Lesson(sample, fold.held_out, fold.repeat, fold.number, partial(report, at))
+        return Lesson(sample, fold.held_out, fold.repeat, fold.number, partial(report, at), most)
 
     return [lesson(at, fold) for at, fold in enumerate(folds)]
 
@@ -154,7 +190,7 @@ def _score(study: Study, fold: Fold, sample: Sample, fits: Fits) -> _FoldResult:
         if len(known) == len(parts):
             return Tallies.of_squared_errors(study, answers, np.column_stack(known))
         forecasts = map(first.answer, fits.forecasts(sample, rows))
-        if rows == fold.held_out and len(fits.models) == 1:
+        if rows == fold.held_out and not (fits.are_small and len(fits.models) > 1):
             kept.extend(forecasts)
             return Tallies.of(study, answers, kept)
         return Tallies.of(study, answers, forecasts)

@@ -60,4 +60,4 @@ def _figures(study: Study, metric: Metric, train: Sequence[Floats], held_out: Se
     by_fold = metric.score(np.stack([fold.sum(axis=1) for fold in held_out], axis=1), goal)
     means = np.nanmean(train_by_fold, axis=1).tolist()
     pooled = metric.score(parts.sum(axis=1), goal).tolist()
-    return list(map(Figures, means, pooled, train_by_fold, by_fold, metric.score(parts, goal)))
+    return list(map(Figures, means, pooled, train_by_fold, by_fold, metric.score(parts, goal), parts))

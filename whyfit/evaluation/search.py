@@ -26,6 +26,7 @@ class Tried:
 
     recipe: Recipe
     score: Figures
+    loss: Figures
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def search(
             failures.append(error)
             continue
         for trial in trials:
-            tried.append(Tried(trial.recipe, trial.score))
+            tried.append(Tried(trial.recipe, trial.score, trial.loss))
             if best is None or trial.rank < best.rank:
                 best = trial
         longest = max(longest, time.monotonic() - start)
@@ -87,8 +88,7 @@ def _paths(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     """The candidates that are fitted together."""
     paths: dict[Hashable, list[list[Candidate]]] = {}
     for candidate in candidates:
-        recipe, family = candidate.recipe, FAMILIES[candidate.recipe.model.family]
-        groups = paths.setdefault((tuple(recipe.ignore), recipe.preprocess, family.path(recipe.model)), [[]])
+        family, groups = FAMILIES[candidate.recipe.model.family], paths.setdefault(candidate.path, [[]])
         if isinstance(family, Stacking) and len(groups[-1]) == family.most_settings:
             groups.append([])
         groups[-1].append(candidate)

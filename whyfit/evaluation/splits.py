@@ -9,7 +9,7 @@ import numpy as np
 from whyfit.arrays import Floats, Ints
 from whyfit.errors import SpecError
 from whyfit.preprocess.rows import Cell, Rows, shuffled
-from whyfit.spec.fields import ByGroup, ByTime, Holdout, KFold, Validation
+from whyfit.spec.fields import ByGroup, ByTime, ByTwins, Holdout, KFold, Validation
 from whyfit.spec.roles import check_folds
 
 HOLDOUT_PARTS = 5
@@ -48,7 +48,9 @@ def split(validation: Validation, rows: Ints, classes: Ints | None, units: Ints 
     return folds
 
 
-def _dealt(validation: KFold | ByGroup, count: int, classes: Ints | None, random: np.random.Generator) -> Ints:
+def _dealt(
+    validation: KFold | ByGroup | ByTwins, count: int, classes: Ints | None, random: np.random.Generator
+) -> Ints:
     place = np.empty(count, np.uint8)
     place[shuffled(count, classes, random)] = np.arange(count, dtype=np.int32) % validation.folds
     return place
@@ -63,7 +65,7 @@ def _holdout(
     return [(Rows((Cell(np.delete(rows, taken)),)), Rows(parts))]
 
 
-def _packed(validation: KFold | ByGroup, groups: Ints, random: np.random.Generator) -> Ints:
+def _packed(validation: KFold | ByGroup | ByTwins, groups: Ints, random: np.random.Generator) -> Ints:
     """Each group goes to the fold that has the fewest rows so far, roughly the largest groups first."""
     sizes: Floats = np.bincount(groups)
     place = np.empty(len(sizes), np.uint8)

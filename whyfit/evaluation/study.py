@@ -1,12 +1,14 @@
 """The rows, folds and scoring that a run's candidates and experiments all share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from whyfit.arrays import Ints
-from whyfit.data.table import Table
+from whyfit.arrays import Floats, Ints
+from whyfit.data.table import ColumnType, Table
+from whyfit.evaluation import twins
 from whyfit.evaluation.bootstrap import Bootstrap
 from whyfit.evaluation.labelled import Labelled
 from whyfit.evaluation.metrics import METRICS, SMOOTH_LOSSES, Metric
@@ -16,9 +18,10 @@ from whyfit.lazy import lazy
 from whyfit.preprocess import target
 from whyfit.preprocess.examples import Examples
 from whyfit.preprocess.inputs import Inputs, Layout
-from whyfit.preprocess.rows import Cell, Rows
-from whyfit.spec.fields import ByGroup, ByTime, Recipe
+from whyfit.preprocess.rows import Cell, Rows, stratified
+from whyfit.spec.fields import ByGroup, ByTime, ByTwins, Recipe
 from whyfit.spec.plan import Plan
+from whyfit.spec.profile import is_id_like
 
 
 @dataclass(frozen=True)
@@ -27,16 +30,48 @@ class Study:
     plan: Plan
     labelled: Labelled
     host: Host
+    _thinned: dict[tuple[Rows, int], Rows] = field(default_factory=dict)
     _examples: dict[tuple[tuple[str, ...], str], Examples] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: Table, plan: Plan, checkpoints: Path | None = None) -> "Study":
-        return cls(table, plan, Labelled.for_training(table, plan), Host(plan.spec.device == "gpu", checkpoints))
+        return cls(table, plan, Labelled.for_training(table, plan), Host(plan.device == "gpu", checkpoints))
 
     def sampled(self, rows: int) -> "Study":
         """The same study on a random part of the rows."""
-        chosen = np.random.default_rng([self.plan.spec.seed, 3]).choice(self.labelled.rows, rows, replace=False)
-        return Study(self.table, self.plan, replace(self.labelled, rows=np.sort(chosen)), self.host)
+        return Study(self.table, self.plan, replace(self.labelled, rows=np.sort(self.some_rows(rows))), self.host)
+
+    def on_folds(self, folds: list[Fold]) -> "Study":
+        other = replace(self)
+        vars(other).update(folds=folds, everything=self.everything, _units=self._units)
+        return other
+
+    def some_rows(self, most: int) -> Ints:
+        """In a random order."""
+        rows = self.labelled.rows
+        return np.random.default_rng([self.plan.spec.seed, 3]).choice(rows, min(most, len(rows)), replace=False)
+
+    def thinned(self, rows: Rows, most: int | None) -> Rows:
+        """At most so many of the rows, with each class's share kept."""
+        if most is None or len(rows) <= most:
+            return rows
+        if (rows, most) not in self._thinned:
+            index = rows.index
+            self._thinned[rows, most] = Rows((Cell(np.sort(index[self._turns[index].argpartition(most)[:most]])),))
+        return self._thinned[rows, most]
+
+    def training_rows(self, recipe: Recipe) -> int:
+        """In the largest fold."""
+        return min(max(len(fold.train) for fold in self.folds), recipe.preprocess.max_rows or self.table.rows)
+
+    def inputs(self, names: Sequence[str]) -> Inputs:
+        return Inputs.of(self.table, Layout.of(self.table, names))
+
+    def compared(self, ignore: Sequence[str]) -> Inputs:
+        """The columns in which twins agree: all that a model could see, but for ids."""
+        spec, rows = self.plan.spec, self.table.rows
+        columns = (each for each in self.table.columns if each.name not in (spec.target, spec.weight, *ignore))
+        return self.inputs([c.name for c in columns if c.type is not ColumnType.TEXT and not is_id_like(c, rows)])
 
     @property
     def metric(self) -> Metric:
@@ -63,34 +98,47 @@ class Study:
 
     @lazy
     def bootstrap(self) -> Bootstrap:
-        return Bootstrap(self.labelled.rows, self._units, self._in_time, (self.plan.spec.seed, 1))
+        return Bootstrap(self.labelled.rows, self._units, self.in_time, (self.plan.spec.seed, 1))
 
     def examples(self, recipe: Recipe) -> Examples:
         key = tuple(recipe.ignore), recipe.preprocess.target
         if key not in self._examples:
             if len(self._examples) > 2:  # each holds Gram matrices, and a search may try many lists of columns
                 del self._examples[next(iter(self._examples))]
-            inputs = Inputs.of(self.table, Layout.of(self.table, self.plan.selection(recipe).names))
+            inputs = self.inputs(self.plan.selection(recipe).names)
             learned = target.forward(recipe.preprocess.target, self.labelled.truth)
             labelled, units = self.labelled, None
             if self._units is not None:
                 units = np.zeros(self.table.rows, int)
                 units[labelled.rows] = self._units
             self._examples[key] = Examples(
-                inputs, learned, labelled.weights, labelled.goal.classes, units, self._in_time
+                inputs, learned, labelled.weights, labelled.goal.classes, units, self.in_time
             )
         return self._examples[key]
 
     @property
-    def _in_time(self) -> bool:
+    def in_time(self) -> bool:
         return isinstance(self.plan.spec.validation, ByTime)
 
     @lazy
     def _units(self) -> Ints | None:
         validation = self.plan.spec.validation
+        if isinstance(validation, ByTwins):
+            return twins.twins(twins.points([(self.compared(validation.ignore), self.labelled.rows)]))
         if not isinstance(validation, ByGroup | ByTime):
             return None
         return np.unique(self.table.values(validation.column)[self.labelled.rows], return_inverse=True)[1]
+
+    @lazy
+    def _turns(self) -> Floats:
+        """When each row is taken as a sample grows, so that a smaller sample lies within a larger one."""
+        rows, random = self.labelled.rows, np.random.default_rng([self.plan.spec.seed, 14])
+        turns = np.zeros(self.table.rows)
+        order = (
+            stratified(self.labelled.truth[rows], random) if self.labelled.classes else random.permutation(len(rows))
+        )
+        turns[rows[order]] = np.arange(len(rows))
+        return turns
 
     @staticmethod
     def _cells_of(folds: list[Fold]) -> list[Cell]:

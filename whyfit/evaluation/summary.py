@@ -23,7 +23,7 @@ def summarise(study: Study, search: Search, final: Sequence[Epoch]) -> Metrics:
         FoldScore(
             repeat=fold.repeat,
             fold=fold.number,
-            train_rows=len(fold.train),
+            train_rows=min(len(fold.train), study.training_rows(best.recipe)),
             validation_rows=len(fold.held_out),
             train=train,
             validation=validation,
@@ -67,7 +67,7 @@ def _by_class(study: Study, scored: list[Scored]) -> Json:
 def _candidates(study: Study, search: Search) -> list[CandidateScore]:
     best = search.best
     sign = -1 if study.metric.higher_is_better else 1
-    settings = [_flat(each.recipe) for each in search.tried]
+    settings = [flat(each.recipe) for each in search.tried]
     varied = {path for each in settings for path, value in each.items() if value != settings[0].get(path)}
     searched = set(study.plan.spec.search) if isinstance(study.plan.spec.search, dict) else set()
     by_part = np.array([each.score.validation_by_part for each in search.tried])
@@ -96,7 +96,7 @@ def _margins(study: Study, differences: Floats) -> Floats:
     return stdtrit(parts - 1, (1 + LEVEL) / 2) * np.sqrt(variance)
 
 
-def _flat(recipe: Recipe) -> Json:
+def flat(recipe: Recipe) -> Json:
     parts = {"preprocess": vars(recipe.preprocess), "model": vars(recipe.model)}
     return {f"{part}.{name}": value for part, values in parts.items() for name, value in values.items()} | {
         "ignore": recipe.ignore

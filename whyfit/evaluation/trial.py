@@ -30,6 +30,8 @@ class Figures:
     train_by_fold: Floats
     validation_by_fold: Floats
     validation_by_part: Floats
+    tallies: Floats
+    """For each part of the held-out rows."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ class Trial:
     def losses_by_row(self) -> Floats:
         """The smooth loss's tally for each held-out row, in the folds' order."""
         return np.vstack([*map(self.study.loss.tally, self.scored(lambda rows: (np.arange(len(rows)), len(rows))))])
+
+    @lazy
+    def held_out_losses(self) -> tuple[Ints, Floats]:
+        """The rows, in the folds' order, and the loss of each, not weighted."""
+        rows = np.concatenate([fold.held_out.index for fold in self.study.folds])
+        return rows, self.losses_by_row[:, 1] / self.losses_by_row[:, 0]
 
     def estimate(self, metric: Metric, value: float) -> Estimate:
         def draw() -> Floats:

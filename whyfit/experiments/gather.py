@@ -1,120 +1,150 @@
 """Collects the evidence about a run: first what its own fits show, then what experiments add."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import Evidence
-from whyfit.diagnosis.records import Curves
-from whyfit.evaluation import crossval
+from whyfit.diagnosis.evidence import MATERIAL, Evidence, Luck, Slice
+from whyfit.diagnosis.leakage import restates
+from whyfit.diagnosis.mismatch import is_harmed
+from whyfit.evaluation import crossval, luck
 from whyfit.evaluation.search import Search
-from whyfit.evaluation.trial import Trial
+from whyfit.experiments import curves, slices
+from whyfit.experiments.columns import column_facts
+from whyfit.experiments.decomposition import bias_and_variance
+from whyfit.experiments.echoes import find_echo
+from whyfit.experiments.lab import Lab, is_large
+from whyfit.experiments.leaks import Leaks
+from whyfit.experiments.learning import learning_curve
 from whyfit.experiments.on_test import TestRows
+from whyfit.experiments.own import Run
 from whyfit.experiments.proposals import propose
-from whyfit.experiments.runner import Runner, measure
-from whyfit.families.protocol import Predictor
-from whyfit.figures import Epoch, Metrics
-from whyfit.pipeline import Pipeline
+from whyfit.experiments.runner import Runner
 from whyfit.record import Json
+from whyfit.spec.profile import is_id_like, is_named_like_an_id
 
 MOST_OUTLIERS = 10
+LEAST_SECONDS_ON_A_LARGE_TABLE = 30
+FEWEST_CANDIDATES_TO_NEST = 10
 
 
-def own_evidence(own: Trial, baseline: Trial, pipeline: Pipeline[Predictor], test: TestRows | None) -> Evidence:
-    study, labelled = own.study, own.study.labelled
-    layout, encoder = study.examples(own.recipe).inputs.layout, pipeline.encoder
-    used = np.append(encoder.columns, layout.columns_of(encoder.slots))
-    names = layout.names
-    counts = np.bincount(labelled.truth[labelled.rows]) if labelled.classes else np.empty(0)
-    constant = measure(baseline)
-    if study.metric.best_at_median:
-        constant = replace(constant, score=measure(crossval.baseline(study, median=True)).score)
-    return Evidence(
-        family=own.recipe.model.family.replace("_", " "),
-        metric=study.metric.title,
-        higher_is_better=study.metric.higher_is_better,
-        baseline=constant,
-        loss=study.loss.title,
-        held_out_rows=sum(len(fold.held_out) for fold in study.folds if not fold.repeat),
-        own=measure(own),
-        experimented=False,
-        test=test.evidence(own, pipeline) if test else None,
-        unused_columns=[names[at] for at in np.delete(np.arange(len(names)), used)],
-        class_shares=dict(zip(labelled.classes, (counts / len(labelled.rows)).tolist(), strict=True)),
-    )
+def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callable[[float], None]) -> Evidence:
+    """`seconds` is what the run itself took. On a large table the experiments take no longer, or else half a minute."""
+    if is_large(run.own.study):
+        budget = Budget.of(min(0.9 * max(seconds, LEAST_SECONDS_ON_A_LARGE_TABLE), budget.left))
+    lab, as_run = Lab(budget), run.evidence
+    leaks = Leaks(run.own, lab, run.test)
+    leaks.search(run.pipeline, as_run.test.own if as_run.test else None)
+    honest = run if leaks.honest is run.own else lab.guarded("The run without its leak", lambda: _redone(run, leaks))
+    evidence = _Inquiry(honest, lab, leaks.validation).evidence(progress) if honest else as_run
+    found = {"leaks": leaks.found, "repeats": leaks.repeats, "echo": leaks.echo, "untested": lab.untested}
+    return replace(evidence, experimented=True, as_run=None if honest is run else as_run, **found)  # type: ignore[arg-type]
 
 
-def with_experiments(
-    evidence: Evidence,
-    found: Search,
-    baseline: Trial,
-    test: TestRows | None,
-    budget: Budget,
-    progress: Callable[[float], None],
-) -> Evidence:
-    own = found.best
-    runner = Runner(own, baseline, budget, progress)
-    runner.run(propose(own, found.untried))
-    experiments = [experiment for experiment, _ in runner.done]
-    evidence = replace(
-        evidence,
-        experiments=experiments,
-        screened=runner.screened,
-        untested=runner.untested,
-        outliers=_outliers(own),
-        experimented=True,
-    )
-    on_test = evidence.test
-    if not (test and on_test and on_test.own and runner.done):
-        return evidence
-    best, trial = min(runner.done, key=lambda done: done[0].fit.loss.value)
-    is_poor = own.loss.validation - best.fit.loss.value > evidence.material
-    if not (is_poor and on_test.own.loss.value > own.loss.validation):
-        return evidence
-    outcome = runner.guarded(
-        f"{best.title}, on the test rows", lambda: test.outcome(trial, crossval.refit(trial, budget))
-    )
-    return replace(evidence, test=replace(on_test, sound=(best, outcome))) if outcome else evidence
+def _redone(run: Run, leaks: Leaks) -> Run:
+    own = leaks.honest
+    test = run.test and TestRows(own.study, run.test.table)
+    return Run(Search(own, [], [], []), crossval.refit(own, leaks.lab.budget), test)
 
 
-def _outliers(own: Trial) -> list[int]:
-    """The few rows, if there are any, that carry most of the held-out loss."""
-    rows = np.concatenate([fold.held_out.index for fold in own.study.folds])
-    losses = np.bincount(rows, own.losses_by_row[:, 1])
-    worst = np.argsort(-losses)[: min(np.count_nonzero(losses) // 100 + 1, MOST_OUTLIERS)]
-    needed = np.searchsorted(losses[worst].cumsum(), losses.sum() / 2, side="right") + 1
-    return worst[:needed].tolist() if needed <= len(worst) and len(rows) >= 50 else []
+@dataclass(frozen=True)
+class _Inquiry:
+    run: Run
+    lab: Lab
+    honest: Json
 
+    def evidence(self, progress: Callable[[float], None]) -> Evidence:
+        run, own, guarded = self.run, self.run.own, self.lab.guarded
+        runner = Runner(own, run.baseline, self.lab, lambda done: progress(0.8 * done), self.honest)
+        runner.run(propose(own, run.found.untried, guarded("Looking at the ignored columns", self._left_out) or []))
+        best = min([own, *(trial for _, trial in runner.done)], key=lambda trial: trial.loss.validation)
+        evidence = replace(
+            run.evidence,
+            experiments=[experiment for experiment, _ in runner.done],
+            screened=runner.screened,
+            outliers=self._outliers(),
+        )
+        evidence = replace(evidence, luck=self._luck(evidence))
+        evidence = guarded("Explaining the test loss", lambda: self._on_test(evidence, runner)) or evidence
 
-def curves(metrics: Metrics) -> Curves:
-    return Curves(complexity=_complexity(metrics), epochs=_by_epoch(metrics))
+        # What follows cannot change the verdict.
+        extras = Lab(self.lab.budget)
+        drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
+        evidence = replace(
+            evidence,
+            columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
+            slices=extras.guarded("Slicing the loss", self._slices) or (),
+            learning=extras.guarded("The learning curve", lambda: learning_curve(own, extras)) or {},
+        )
+        drawn["coefficients"] = (
+            extras.guarded("The coefficient path", lambda: curves.coefficient_path(own, extras.budget)) or {}
+        )
+        if own.study.plan.spec.diagnosis.depth == "thorough":
+            drawn["bias_variance"] = extras.guarded("Bias and variance", lambda: bias_and_variance(own, best, extras))
+        return replace(evidence, curves=evidence.curves.model_copy(update=drawn), unmeasured=extras.untested)
 
+    def _left_out(self) -> list[str]:
+        """The ignored columns that are fit to learn from: no id, no leak, and none that the test rows lack."""
+        own, test = self.run.own, self.run.test
+        study, ignore = own.study, own.recipe.ignore
+        usable = study.plan.selection(own.recipe.model_copy(update={"ignore": []})).names if ignore else ()
+        names = [
+            name
+            for name in usable
+            if name in ignore
+            and not (is_named_like_an_id(name) or is_id_like(study.table.by_name[name], study.table.rows))
+            and not (test and name not in test.table.positions and study.table.by_name[name].type.is_numeric)
+            and not (test and name not in test.table.by_name)
+        ]
+        while names:
+            echo = find_echo(own, self.lab, [name for name in ignore if name not in names], among=names)
+            if not (echo and restates(echo)):
+                break
+            names = [name for name in names if name not in echo.columns]
+        return names
 
-def _by_epoch(metrics: Metrics) -> Json:
-    """The folds' mean losses, for as long as all of them trained."""
-    folds: dict[int, list[Epoch]] = {}
-    for epoch in metrics.epochs:
-        if epoch.fold is not None:
-            folds.setdefault(epoch.epoch, []).append(epoch)
-    whole = {number: folds[number] for number in sorted(folds) if len(folds[number]) == len(metrics.folds)}
+    def _luck(self, evidence: Evidence) -> Luck | None:
+        """Nested folds take longer than the search did, so they are for where luck could be much of the score."""
+        found, rough = self.run.found, evidence.luck
+        if rough is None or len(found.best.study.plan.candidates) < FEWEST_CANDIDATES_TO_NEST or found.untried:
+            return rough
+        baseline, own = evidence.baseline.loss, evidence.own.loss
+        doubt = max(rough.loss - own.value, 4 * float((baseline - own).draws.std()) * MATERIAL)
+        if doubt < MATERIAL * (baseline.value - own.value):
+            return rough
+        return (
+            self.lab.guarded("Nested folds", lambda: luck.by_nested_folds(found, self.lab.budget.share(0.8))) or rough
+        )
 
-    def line(name: str) -> list[float | None]:
-        losses = ([getattr(epoch, name) for epoch in each] for each in whole.values())
-        return [None if None in each else sum(each) / len(each) for each in losses]
+    def _on_test(self, evidence: Evidence, runner: Runner) -> Evidence:
+        run, test, on_test = self.run, self.run.test, evidence.test
+        if not (test and on_test):
+            return evidence
+        if not on_test.own:
+            return replace(evidence, test=test.without_target(on_test, run.own, run.pipeline))
+        if on_test.own.loss.value <= run.own.loss.validation + evidence.material / 4:
+            return evidence
+        if runner.done:
+            best, trial = min(runner.done, key=lambda done: done[0].fit.loss.value)
+            if run.own.loss.validation - best.fit.loss.value > evidence.material:
+                on_test = replace(on_test, sound=(best, test.outcome(trial, crossval.refit(trial, self.lab.budget))))
+        evidence = replace(evidence, test=on_test)
+        return (
+            replace(evidence, test=test.explained(on_test, run.own, run.pipeline)) if is_harmed(evidence) else evidence
+        )
 
-    return {"epoch": list(whole), "train": line("train"), "validation": line("validation")} if whole else {}
+    def _slices(self) -> list[Slice]:
+        own = self.run.own
+        rows, losses = own.held_out_losses
+        return slices.highest(own.study.table, own.study.plan.selection(own.recipe).names, rows, losses)
 
-
-def _complexity(metrics: Metrics) -> Json:
-    """Candidates that differ in one number trace a complexity curve at no extra cost."""
-    paths = {path for candidate in metrics.candidates for path in candidate.params}
-    if len(paths) != 1:
-        return {}
-    (path,) = paths
-    if not all(isinstance(candidate.params.get(path), int | float) for candidate in metrics.candidates):
-        return {}
-    ordered = sorted(metrics.candidates, key=lambda candidate: candidate.params[path])
-    lines = {name: [getattr(candidate, name) for candidate in ordered] for name in ("train", "validation")}
-    return {"parameter": path, "values": [each.params[path] for each in ordered], **lines}
+    def _outliers(self) -> list[int]:
+        """The few rows, if there are any, that carry most of the held-out loss."""
+        own = self.run.own
+        rows = own.held_out_losses[0]
+        losses = np.bincount(rows, own.losses_by_row[:, 1])
+        worst = np.argsort(-losses)[: min(np.count_nonzero(losses) // 100 + 1, MOST_OUTLIERS)]
+        needed = np.searchsorted(losses[worst].cumsum(), losses.sum() / 2, side="right") + 1
+        return worst[:needed].tolist() if needed <= len(worst) and len(rows) >= 50 else []

@@ -1,10 +1,10 @@
 """Which experiments to run. Each is a patch on the spec as it was sent, so a rerun of it gets the same score."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from whyfit.errors import SpecError
+from whyfit.errors import SpecError, quoted
 from whyfit.evaluation.trial import Trial
 from whyfit.families.protocol import Change, Direction
 from whyfit.families.registry import FAMILIES
@@ -13,6 +13,8 @@ from whyfit.spec import patch
 from whyfit.spec.plan import Candidate
 
 MOST_COEFFICIENTS_TO_TRY = 600
+FEWEST_FEATURES_TO_SELECT = 12
+MOST_ROWS_TO_AUGMENT = 5000
 
 
 @dataclass(frozen=True)
@@ -21,15 +23,28 @@ class Proposal:
     direction: Direction
     kind: Literal["change", "optimisation", "probe"]
     candidate: Candidate
+    follows_up: bool
 
 
-def propose(own: Trial, untried: Sequence[Candidate]) -> list[Proposal]:
+def propose(own: Trial, untried: Sequence[Candidate], left_out: Sequence[str]) -> list[Proposal]:
     """The probes first, since they show how much there is to gain. Nothing that the run itself tried."""
     plan, asked = own.study.plan, own.candidate
     family = FAMILIES[asked.recipe.model.family]
-    changes = [*family.changes(asked.recipe.model, len(own.study.labelled.rows)), *_preprocessing(own)]
+    changes = [
+        *family.changes(asked.recipe.model, len(own.study.labelled.rows)),
+        *_preprocessing(own),
+        *_restraints(own),
+    ]
+    changes = [_plainly(own, each) for each in changes]
+    solvers = [each for each in changes if each.direction is Direction.OPTIMISE and any(each.patch.values())]
+    if len(solvers) > 1 and "preprocess" in solvers[-1].patch:  # either fault alone would hide the other's cure
+        title = f"{solvers[-1].title}, and {solvers[0].title[0].lower()}{solvers[0].title[1:]}"
+        changes.append(Change(title, Direction.OPTIMISE, patch.compose(solvers[-1].patch, solvers[0].patch)))
+    if left_out:
+        ignore = [name for name in asked.recipe.ignore if name not in left_out]
+        changes.append(Change(f"Stop ignoring {quoted(left_out)}", Direction.FREE, {"ignore": ignore}))
     seen, proposals = {each.key for each in plan.candidates} - {each.key for each in untried}, []
-    for change in [*changes, *(_afresh(own, probe) for probe in plan.probes)]:
+    for change in [*changes, *(afresh(own, probe) for probe in plan.contenders)]:
         try:
             candidate = plan.candidate(patch.compose(asked.patch, change.patch))
         except SpecError:  # a step past the end of a parameter's range
@@ -41,8 +56,19 @@ def propose(own: Trial, untried: Sequence[Candidate]) -> list[Proposal]:
             kind: Literal["change", "optimisation", "probe"] = (
                 "probe" if other else "optimisation" if solves else "change"
             )
-            proposals.append(Proposal(change.title, change.direction, kind, candidate))
-    return sorted(proposals, key=lambda proposal: proposal.kind != "probe")
+            proposals.append(Proposal(change.title, change.direction, kind, candidate, change.follows_up))
+    return sorted(proposals, key=lambda proposal: (proposal.follows_up, proposal.kind != "probe"))
+
+
+def _plainly(own: Trial, change: Change) -> Change:
+    """Without the nulls for parameters that were never stated."""
+    if "model" not in change.patch:
+        return change
+    stated = patch.apply(own.study.plan.sent, own.candidate.patch).get("model", {})
+    model = {name: value for name, value in change.patch["model"].items() if value is not None or name in stated}
+    *others, last = [name for name, value in model.items() if value is None] or [""]
+    title = change.title.replace("{reset}", f"{', '.join(others)} and {last}" if others else last)
+    return replace(change, title=title, patch=change.patch | {"model": model})
 
 
 def _preprocessing(own: Trial) -> Iterator[Change]:
@@ -67,12 +93,30 @@ def _preprocessing(own: Trial) -> Iterator[Change]:
             yield Change(title, Direction.FREE, {"preprocess": {"polynomial": higher}})
 
 
-def _afresh(own: Trial, probe: Change) -> Change:
+def _restraints(own: Trial) -> Iterator[Change]:
+    """Those that suit every family, and what undoes them."""
+    options, selection = own.recipe.preprocess, own.study.plan.selection(own.recipe)
+    if options.select:
+        yield Change("Keep every feature", Direction.FREE, {"preprocess": {"select": None}})
+    elif (features := selection.numeric + selection.levels) >= FEWEST_FEATURES_TO_SELECT:
+        kept = min(features // 3, round(len(own.study.labelled.rows) ** 0.5))
+        yield Change(
+            f"Keep the {kept} most useful features", Direction.RESTRAIN, {"preprocess": {"select": kept}}, True
+        )
+    if options.augment:
+        yield Change("Add no noisy copies", Direction.FREE, {"preprocess": {"augment": None}})
+    elif selection.numeric and len(own.study.labelled.rows) <= MOST_ROWS_TO_AUGMENT:
+        noisy = {"preprocess": {"augment": {"noise": 0.3, "copies": 2}}}
+        yield Change("Add two noisy copies of each training row", Direction.RESTRAIN, noisy, True)
+    if options.max_rows:
+        yield Change("Learn from every row", Direction.EITHER, {"preprocess": {"max_rows": None}})
+
+
+def afresh(own: Trial, probe: Change) -> Change:
     """A probe owes nothing to the run's own parameters and preprocessing."""
     spec = patch.apply(own.study.plan.sent, own.candidate.patch)
     same_family = probe.patch["model"]["family"] == own.recipe.model.family
     model = dict.fromkeys(spec["model"] if same_family else ()) | probe.patch["model"]
     plain = {"preprocess": None} if spec.get("preprocess") else {}
-    return Change(
-        probe.title + (", with the default settings" if same_family else ""), probe.direction, {"model": model, **plain}
-    )
+    title = probe.title + (", with the default settings" if same_family else "")
+    return replace(probe, title=title, patch={"model": model, **plain})

@@ -1,103 +1,82 @@
-"""Runs experiments on the run's own folds. One that fails or is cut short is reported, and never fails the run."""
+"""Tries proposals on the run's own folds, leaving out those that cannot change the verdict or the remedy."""
 
-import logging
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
 
-from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import MATERIAL, Experiment, Fit
+from whyfit.diagnosis.evidence import MATERIAL, Experiment
 from whyfit.errors import SpecError
-from whyfit.evaluation.search import search
+from whyfit.evaluation.search import Search, Tried
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
+from whyfit.experiments.lab import Lab, affordable, is_large, measure
 from whyfit.experiments.proposals import Proposal
-from whyfit.families.protocol import OUT_OF_TIME, Direction
+from whyfit.families.protocol import Direction
+from whyfit.record import Json
 
-T = TypeVar("T")
-
-MOST_ROWS_UNSCREENED = 20_000
 SCREENING_ROWS = 8_000
-
-log = logging.getLogger(__name__)
-
-
-def measure(trial: Trial) -> Fit:
-    study = trial.study
-    loss, score = (
-        trial.estimate(study.loss, trial.loss.validation),
-        trial.estimate(study.metric, trial.score.validation),
-    )
-    return Fit(loss, score, trial.loss.train, trial.score.train)
 
 
 @dataclass
 class Runner:
     own: Trial
     baseline: Trial
-    budget: Budget
+    lab: Lab
     progress: Callable[[float], None]
+    honest: Json
+    """The change of validation, if any, that took a leak out of these folds."""
     done: list[tuple[Experiment, Trial]] = field(default_factory=list)
     screened: list[Experiment] = field(default_factory=list)
-    untested: list[str] = field(default_factory=list)
+    tried: list[Tried] = field(default_factory=list)
 
     def run(self, proposals: list[Proposal]) -> None:
         study = self.own.study
-        if len(study.labelled.rows) > MOST_ROWS_UNSCREENED and study.plan.spec.diagnosis.depth != "thorough":
+        if is_large(study):
             proposals = self._screen(proposals)
         for at, proposal in enumerate(proposals):
-            if self._could_help(proposal) and (result := self._try(study, proposal)):
-                self.done.append(result)
+            if self._could_help(proposal) and (found := self._try(study, proposal)):
+                self.done.append((found[0], found[1].best))
+                self.tried += found[1].tried
             self.progress((at + 1) / len(proposals))
 
-    def guarded(self, title: str, experiment: Callable[[], T]) -> T | None:
-        try:
-            if self.budget.spent:
-                raise TimeoutError
-            return experiment()
-        except TimeoutError:
-            self.untested.append(f'There was no time for the experiment "{title}". Raise time_limit.')
-        except Exception as error:
-            log.exception("The experiment %r failed", title)
-            self.untested.append(f'The experiment "{title}" failed: {error}')
-        return None
-
-    def _cross_validate(self, study: Study, proposal: Proposal) -> Trial:
-        trial = search(study, [proposal.candidate], self.budget.share(0.7)).best
-        if OUT_OF_TIME in trial.shortfalls:  # a rerun would not be cut short at the same point
-            raise TimeoutError
-        return trial
-
     def _could_help(self, proposal: Proposal) -> bool:
-        """Restraint cannot win back more than the gap between the training loss and the held-out one."""
+        if self.own.study.plan.spec.diagnosis.depth == "thorough":
+            return True
         own = self.own.loss
         best = min([own.validation, *(trial.loss.validation for _, trial in self.done)])
         least = (self.baseline.loss.validation - best) * MATERIAL / 2
+        if proposal.follows_up and own.validation - best <= least:
+            return False
+        # Restraint cannot win back more than the gap between the training loss and the held-out one.
         return proposal.direction is not Direction.RESTRAIN or own.validation - own.train > least
 
     def _screen(self, proposals: list[Proposal]) -> list[Proposal]:
         """The best of each kind on a sample of the rows, if it beats the run's own model there."""
         sample = self.own.study.sampled(SCREENING_ROWS)
         try:
-            to_beat = search(sample, [self.own.candidate], self.budget.share(0.2)).best.loss.validation
-        except SpecError:  # the sample has too few groups or periods
+            sample.folds  # noqa: B018
+        except SpecError:  # it has too few groups or periods
             return proposals
-        best: dict[str, tuple[float, Proposal]] = {}
-        for proposal in filter(self._could_help, proposals):
-            if result := self._try(sample, proposal):
-                self.screened.append(result[0])
-                if (loss := result[0].fit.loss.value) < best.get(proposal.kind, (to_beat * 0.99,))[0]:
-                    best[proposal.kind] = loss, proposal
-        return [proposal for _, proposal in best.values()]
+        own = self.lab.guarded("The run's model on a sample", lambda: self.lab.trial(sample, self.own.candidate))
+        if own is None:
+            return []
+        race = Runner(own, self.baseline, self.lab, lambda _: None, self.honest)
+        race.run([each for each in proposals if each.direction is not Direction.RESTRAIN or self._could_help(each)])
+        self.screened, best = [experiment for experiment, _ in race.done], {}
+        for experiment, trial in sorted(race.done, key=lambda done: -done[1].loss.validation):
+            if trial.loss.validation < 0.99 * own.loss.validation:
+                best[experiment.kind] = next(each for each in proposals if each.candidate is trial.candidate)
+        return [replace(each, follows_up=False) for each in best.values()]
 
-    def _try(self, study: Study, proposal: Proposal) -> tuple[Experiment, Trial] | None:
-        start = time.perf_counter()
-        trial = self.guarded(proposal.title, lambda: self._cross_validate(study, proposal))
-        if trial is None:
+    def _try(self, study: Study, proposal: Proposal) -> tuple[Experiment, Search] | None:
+        candidate = affordable(study, proposal.candidate)
+        if not (result := self.lab.guarded(proposal.title, lambda: self.lab.timed(study, candidate))):
             return None
-        asked, used = vars(proposal.candidate.recipe.model), vars(trial.recipe.model)
-        chosen = "".join(f" ({name} = {value:g})" for name, value in used.items() if value != asked[name])
-        change, seconds = study.plan.rerun_patch(proposal.candidate), time.perf_counter() - start
-        rows = len(study.labelled.rows)
-        return Experiment(proposal.title + chosen, change, measure(trial), proposal.kind, seconds, rows), trial
+        found, seconds = result
+        asked, used = vars(candidate.recipe.model), vars(found.best.recipe.model)
+        title = proposal.title + "".join(
+            f" ({name} = {value:g})" for name, value in used.items() if value != asked[name]
+        )
+        if candidate is not proposal.candidate:
+            title += f", even on only {candidate.recipe.preprocess.max_rows:,} rows"
+        change, rows = study.plan.rerun_patch(candidate) | self.honest, len(study.labelled.rows)
+        return Experiment(title, change, measure(found.best), proposal.kind, seconds, rows), found

@@ -1,5 +1,7 @@
 """How the test rows differ from the training rows, column by column."""
 
+from typing import Literal, TypeAlias
+
 import numpy as np
 
 from whyfit.arrays import Floats, Ints
@@ -9,6 +11,8 @@ from whyfit.diagnosis.evidence import Shift
 from whyfit.evaluation.labelled import Labelled
 from whyfit.evaluation.study import Study
 from whyfit.preprocess.inputs import Inputs, Layout
+
+Fault: TypeAlias = Literal["empty_column", "new_categories"] | None
 
 MOST_ROWS = 5000
 LEAST_DISTANCE = 0.1
@@ -25,11 +29,11 @@ def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
 
     before, after = (each.gather(some).T for each, some in zip(inputs, rows, strict=True))
     for name, old, new in zip(layout.numeric, before, after, strict=True):
-        if (distance := _distance(old, new)) > least:
+        if (distance := distance_between(old, new)) > least:
             is_date = test.by_name[name].type is ColumnType.DATETIME
             emptied = bool(np.isnan(new).mean() - np.isnan(old).mean() > distance / 2)
             change = "covers other dates" if is_date and not emptied else _numeric_change(old, new)
-            shifts.append(Shift(name, distance, change, broken=emptied))
+            shifts.append(Shift(name, distance, change, fault="empty_column" if emptied else None))
 
     before, after = (each.slots[some].T + 1 for each, some in zip(inputs, rows, strict=True))
     for name, old, new in zip(layout.categories, before, after, strict=True):
@@ -39,13 +43,15 @@ def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
         if distance > least + noise:
             is_new = bool((unseen := new_shares[old_shares == 0].sum()) > distance / 2)
             change = f"is empty or new in {unseen:.0%} of the rows" if is_new else "has another mix of values"
-            shifts.append(Shift(name, distance, change, broken=is_new))
+            emptied = new_shares[layout.starts[list(layout.categories).index(name) + 1]] > unseen / 2
+            fault: Fault = ("empty_column" if emptied else "new_categories") if is_new else None
+            shifts.append(Shift(name, distance, change, fault=fault))
     return sorted(shifts, key=lambda shift: -shift.distance)
 
 
 def target_shift(training: Labelled, test: Labelled) -> str | None:
     old, new = training.truth[training.rows], test.truth[test.rows]
-    if _distance(old, new) <= _least_distance(len(old), len(new), columns=1):
+    if distance_between(old, new) <= _least_distance(len(old), len(new), columns=1):
         return None
     if not training.classes:
         return f"In the test rows the target {_numeric_change(old, new)}."
@@ -65,7 +71,7 @@ def _least_distance(rows: int, other_rows: int, columns: int) -> float:
     return max(LEAST_DISTANCE, float(np.sqrt(np.log(200 * columns) / 2 * (1 / rows + 1 / other_rows))))
 
 
-def _distance(old: Floats, new: Floats) -> float:
+def distance_between(old: Floats, new: Floats) -> float:
     """Missing values sort last, so a column that has gone empty is as far away as can be."""
     old, new = np.sort(old), np.sort(new)
     both = np.concatenate([old, new])

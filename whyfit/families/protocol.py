@@ -38,6 +38,7 @@ class Problem:
     """0 for regression."""
     rows: int
     numeric: int
+    categories: int
     levels: int
 
 
@@ -79,6 +80,8 @@ class Fits:
     """One sample's models, one for each setting. Families that fit whole paths override the slow defaults."""
 
     models: Sequence[Fitted]
+    are_small: ClassVar[bool] = False
+    """The models take less room than their forecasts."""
 
     def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
         features = sample.features_of(rows)
@@ -106,8 +109,13 @@ class Change:
     """A change to the spec that might help, in words and as a patch."""
 
     title: str
+    """`{reset}` in it stands for the stated parameters that the patch puts back to their defaults."""
     direction: Direction
     patch: Json = field(hash=False)
+    follows_up: bool = False
+    """It is worth its time only once something has clearly beaten the run's own model."""
+    costly: bool = False
+    """A probe that is left out where many are run."""
 
 
 class Family(ABC, Generic[P]):
@@ -122,6 +130,8 @@ class Family(ABC, Generic[P]):
     needs_scaling: ClassVar[bool] = True
     keeps_time: ClassVar[bool] = True
     """Watches `Sample.budget`, or is never slow."""
+    strength: ClassVar[str | None] = None
+    """The penalty that, left out, is chosen along a path."""
     most_classes: ClassVar[int] = 1000
 
     @property
@@ -155,6 +165,10 @@ class Family(ABC, Generic[P]):
     def changes(self, params: P, rows: int) -> Iterator[Change]:
         """The knobs that make this family more or less flexible, or better solved."""
 
+    def stages(self, params: P) -> dict[int, P]:
+        """The same model stopped after more and more epochs, if it has any."""
+        return {}
+
     def probe(self, rows: int, mean_weight: float) -> Change | None:
         """How to run this family as a reference probe on so many rows, if it is one."""
         return None
@@ -176,6 +190,8 @@ class Lesson:
     fold: int | None = None
     report: Callable[[int, Epoch, float], None] = lambda setting, epoch, done: None
     """Takes a setting's place, its epoch, and the share of its training that is done. Called from any thread."""
+    most_epochs: int = 1000
+    """To list."""
 
 
 class Stacking(Family[P]):

@@ -129,6 +129,10 @@ class Forest(_Trees[ForestParams]):
         if params.n_estimators < 50:
             yield Change("Average 100 trees", Direction.EITHER, {"model": {"n_estimators": 100}})
 
+    def probe(self, rows: int, mean_weight: float) -> Change:
+        model = {"family": self.name, "min_samples_leaf": 3, "max_features": 0.33}
+        return Change("Use a random forest", Direction.EITHER, {"model": model}, follows_up=True)
+
 
 def _leaf_changes(params: _Growth, rows: int, sizes: Sequence[int]) -> Iterator[Change]:
     for size in sorted({max(size, 2) for size in sizes} - {params.min_samples_leaf}):

@@ -30,16 +30,24 @@ class Encoder:
 
     @classmethod
     def learn(
-        cls, inputs: Inputs, rows: Ints, weights: Floats | None, spread: Spread, counts: Floats, options: Preprocess
+        cls,
+        inputs: Inputs,
+        rows: Ints,
+        weights: Floats | None,
+        spread: Spread,
+        counts: Floats,
+        options: Preprocess,
+        kept: tuple[Ints, Ints] | None = None,
     ) -> "Encoder":
-        """`spread` is that of the rows' numbers, and `counts` their weight in each slot."""
-        columns = np.flatnonzero(spread.varies)
+        """`spread` is that of the rows' numbers, and `counts` their weight in each slot. `kept` are the columns and
+        the slots to use; left out, all that vary."""
+        columns, slots = kept or (np.flatnonzero(spread.varies), _vocabulary(inputs.layout, counts))
         spread = spread.take(columns)
         weight = len(rows) if weights is None else weights.sum()
         scaler = learn_scaler(
             options.scale, spread, weight, lambda: _filled(inputs, rows, columns, spread.mean), weights
         )
-        encoder = cls(columns, spread.mean, _vocabulary(inputs.layout, counts), scaler, options.polynomial)
+        encoder = cls(columns, spread.mean, slots, scaler, options.polynomial)
         if options.polynomial == 1:
             return encoder
         products = encoder.numbers(inputs, rows)

@@ -42,6 +42,7 @@ class Examples:
         """Whether each fold's features are just the table's columns, shifted and scaled, and few enough."""
         width = self._width
         plain = self.inputs.complete and options.polynomial == 1 and scaler_type(options.scale) is Affine
+        plain &= not (options.select or options.augment)
         return plain and width <= training_rows and cells * width**2 <= MOST_SHARED_CELLS
 
     def prepare(self, cells: Sequence[Cell], gram: bool) -> None:

@@ -10,7 +10,17 @@ Scale: TypeAlias = Literal["standard", "minmax", "robust", "quantile", "whiten",
 TargetTransform: TypeAlias = Literal["none", "log", "log1p"]
 
 
+class Augment(Choice):
+    noise: float = Field(0.1, gt=0, le=100, description="As a share of each numeric column's deviation.")
+    copies: int = Field(2, ge=1, le=20)
+
+
 class Preprocess(Choice):
     scale: Scale = Field("standard", description="How numeric columns are scaled.")
     polynomial: int = Field(1, ge=1, le=30, description="All products of the scaled numeric columns up to this degree.")
     target: TargetTransform = Field("none", description="Learn this function of the target; answer in its own units.")
+    select: int | None = Field(None, ge=1, le=10**9, description="Keep this many features, the most useful.")
+    augment: Augment | None = Field(None, description="Add noisy copies of the training rows.")
+    max_rows: int | None = Field(
+        None, ge=10, le=10**9, description="Learn from at most this many rows, drawn at random."
+    )

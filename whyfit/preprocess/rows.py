@@ -38,3 +38,11 @@ def shuffled(count: int, classes: Ints | None, random: np.random.Generator) -> I
     """With each class's rows together, so that taking every n-th row takes a fair share of each."""
     order = random.permutation(count)
     return order if classes is None else order[np.argsort(classes[order].astype(np.int16), kind="stable")]
+
+
+def stratified(classes: Ints, random: np.random.Generator) -> Ints:
+    """Each class is spread evenly through the order, so that any stretch of it has a fair share."""
+    places = np.empty(len(classes))
+    for members in np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1]):
+        places[members] = (random.permutation(len(members)) + random.random()) / len(members)
+    return np.argsort(places, kind="stable")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.polynomial import count_terms
 from whyfit.preprocess.rows import Rows, shuffled
+from whyfit.preprocess.selection import most_useful
 
 FEWEST_CELLS_FOR_SINGLE_PRECISION = 1_000_000
 
@@ -44,7 +46,12 @@ class Sample:
 
     @lazy
     def encoder(self) -> Encoder:
-        return Encoder.learn(self.examples.inputs, self.rows.index, self.weights, *self._inputs, self.options)
+        learn = partial(Encoder.learn, self.examples.inputs, self.rows.index, self.weights, *self._inputs)
+        if self.options.select is None:
+            return learn(self.options)
+        return learn(
+            self.options, most_useful(self.examples, self.rows.index, learn(Preprocess()), self.options.select)
+        )
 
     @lazy
     def spread(self) -> tuple[Floats, Floats]:
@@ -91,7 +98,8 @@ class Sample:
     def cells(self) -> int:
         """In all the table's rows, with a category counted once."""
         inputs = self.examples.inputs
-        return len(inputs) * (count_terms(len(inputs.positions), self.options.polynomial) + inputs.slots.shape[1] + 1)
+        rows = len(inputs) * (1 + (self.options.augment.copies if self.options.augment else 0))
+        return rows * (count_terms(len(inputs.positions), self.options.polynomial) + inputs.slots.shape[1] + 1)
 
     @property
     def suits_single_precision(self) -> bool:

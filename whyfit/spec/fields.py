@@ -48,6 +48,14 @@ class ByGroup(_Scheme):
     folds: _Folds = 5
 
 
+class ByTwins(_Scheme):
+    """Rows that repeat one another, exactly or nearly, stay in one fold."""
+
+    scheme: Literal["twins"] = "twins"
+    folds: _Folds = 5
+    ignore: list[str] = Field(default_factory=list, description="Columns in which twins may differ.")
+
+
 class ByTime(_Scheme):
     scheme: Literal["time"] = "time"
     column: str
@@ -55,7 +63,7 @@ class ByTime(_Scheme):
     gap: int = Field(0, ge=0, le=10**9, description="At least this many rows are skipped before each held-out window.")
 
 
-Validation: TypeAlias = KFold | Holdout | ByGroup | ByTime
+Validation: TypeAlias = KFold | Holdout | ByGroup | ByTwins | ByTime
 
 
 def _of_default_kind(name: str) -> BeforeValidator:

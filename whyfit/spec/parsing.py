@@ -1,5 +1,6 @@
 """From JSON to a typed spec, with errors that say where and how to fix it."""
 
+import json
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -47,7 +48,7 @@ def _fault(root: type[BaseModel], error: ErrorDetails) -> Fault:
         known = [field for field in owner.model_fields if field != tag]
         if len(path) == 2 and tag:
             place = f'The {tag} "{owner.model_fields[tag].default}" has no parameter "{name}".'
-            advice = suggest(name, known) if known else f"It takes none: set {path[0]}.{tag} to one that does."
+            advice = suggest(name, known, most=30) if known else f"It takes none: set {path[0]}.{tag} to one that does."
             return Fault(f"{place} {advice}", pointer(*path))
         return Fault(f'No field "{dotted}". {suggest(name, known, most=30)}', pointer(*path))
     if error["type"] == "missing":
@@ -58,6 +59,7 @@ def _fault(root: type[BaseModel], error: ErrorDetails) -> Fault:
         return Fault(f"{dotted} must not hold control characters.", pointer(*path))
     described = owner.model_fields.get(str(path[-1]))
     hint = f" {described.description}" if described and described.description else ""
+    hint = "" if hint.startswith(" Left out") else hint
     return Fault(f"{dotted} {error['msg'].removeprefix('Input ')}, not {value}.{hint}", pointer(*path))
 
 
@@ -70,10 +72,20 @@ def _locate(root: type[BaseModel], location: tuple[int | str, ...]) -> tuple[typ
         return _BY_KIND[str(name)][str(rest[0])], [name, *rest[1:2]]
     inner = root.model_fields[str(name)].annotation
     if isinstance(inner, type) and issubclass(inner, BaseModel):
-        return inner, [name, rest[0]]
+        return _locate_within(inner, name, rest)
     return root, [name, *(step for step in rest if isinstance(step, int))]
 
 
+def _locate_within(
+    owner: type[BaseModel], name: int | str, rest: list[int | str]
+) -> tuple[type[BaseModel], list[int | str]]:
+    field = owner.model_fields.get(str(rest[0]))
+    for kind in get_args(field.annotation) if field and rest[1:] else ():
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            return kind, [name, *rest[:2]]
+    return owner, [name, rest[0]]
+
+
 def _shown(value: object) -> str:
-    text = f'"{value}"' if isinstance(value, str) else "null" if value is None else repr(value)
+    text = json.dumps(value, ensure_ascii=False, default=repr)
     return text if len(text) <= 60 else f"{text[:57]}..."

@@ -1,7 +1,8 @@
 """A spec checked against a table's profile, with its defaults filled in. What can be refused early is refused here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 
 from whyfit.data.rows import table_from_rows
 from whyfit.data.table import Column, ColumnType
@@ -33,6 +34,12 @@ class Candidate:
     def key(self) -> str:
         return self.recipe.model_dump_json()
 
+    @lazy
+    def path(self) -> Hashable:
+        """Candidates that have the same one can be fitted together."""
+        recipe = self.recipe
+        return tuple(recipe.ignore), recipe.preprocess, FAMILIES[recipe.model.family].path(recipe.model)
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -47,11 +54,12 @@ class Selection:
 class Plan:
     sent: Json
     spec: Spec
-    """With its task, its metric, its device and its time limit filled in."""
+    """With its task, its metric and its time limit filled in."""
     profile: Profile
     task: Task
     metric: MetricName
     time_limit: float
+    has_gpu: Callable[[], bool]
     _selections: dict[tuple[str, ...], Selection] = field(default_factory=dict)
 
     @classmethod
@@ -67,12 +75,15 @@ class Plan:
         time_limit = spec.time_limit or (60 if isinstance(spec.model, Auto) else 3600)
         positive = roles.positive_class(spec, target, task)
         filled = {"task": task, "metric": metric, "time_limit": time_limit, "positive": positive}
-        plan = cls(document, spec.model_copy(update=filled), profile, task, metric, time_limit)
-        gains = [plan._gains_from_gpu(each.recipe, len(plan.candidates)) for each in plan.candidates]
-        device = roles.device_for(spec, gains, has_gpu)
-        placed = replace(plan, spec=plan.spec.model_copy(update={"device": device}))
-        vars(placed)["candidates"] = plan.candidates
-        return placed
+        plan = cls(document, spec.model_copy(update=filled), profile, task, metric, time_limit, has_gpu)
+        plan.device  # noqa: B018  (it builds the candidates, which checks them)
+        return plan
+
+    @lazy
+    def device(self) -> str:
+        together = Counter(each.path for each in self.candidates)
+        gains = [self._gains_from_gpu(each.recipe, together[each.path]) for each in self.candidates]
+        return roles.device_for(self.spec, gains, self.has_gpu)
 
     @lazy
     def candidates(self) -> list[Candidate]:
@@ -99,6 +110,11 @@ class Plan:
 
     @property
     def probes(self) -> list[Change]:
+        return [probe for probe in self.contenders if not probe.follows_up]
+
+    @lazy
+    def contenders(self) -> list[Change]:
+        """The probes, and the models that are worth trying as remedies."""
         weight = self.profile.by_name[self.spec.weight].mean if self.spec.weight is not None else None
         return probes(self.task, self.classes, self.profile.rows, weight or 1.0)
 
@@ -138,7 +154,9 @@ class Plan:
         if recipe is None:
             recipe = self.candidates[0].recipe if len(self.candidates) == 1 else self.spec
         chosen = {"ignore": [*recipe.ignore, *self.unusable(recipe)], "preprocess": recipe.preprocess}
-        return self.spec.model_copy(update={**chosen, "model": recipe.model}).model_dump(mode="json")
+        return self.spec.model_copy(update={**chosen, "model": recipe.model, "device": self.device}).model_dump(
+            mode="json"
+        )
 
     def unusable(self, recipe: Recipe) -> list[str]:
         """Columns of text or ids, which are left out unasked."""
@@ -182,7 +200,8 @@ class Plan:
     def _problem(self, recipe: Recipe) -> Problem:
         selection = self.selection(recipe)
         numeric = count_terms(selection.numeric, recipe.preprocess.polynomial)
-        return Problem(self.classes, self.profile.rows - self.target.missing, numeric, selection.levels)
+        rows = min(self.profile.rows - self.target.missing, recipe.preprocess.max_rows or self.profile.rows)
+        return Problem(self.classes, rows, numeric, len(selection.names) - selection.numeric, selection.levels)
 
     def _gains_from_gpu(self, recipe: Recipe, candidates: int) -> bool | None:
         validation = self.spec.validation
@@ -199,7 +218,11 @@ class Plan:
         if selection.levels > MOST_EXPANDED_FEATURES:
             detail = f"The categories make {selection.levels:,} features; the limit is {MOST_EXPANDED_FEATURES:,}."
             raise SpecError(f"{detail} Ignore those with the most values.", "/ignore")
-        terms = count_terms(selection.numeric, degree)
+        terms = count_terms(min(selection.numeric, recipe.preprocess.select or selection.numeric), degree)
+        rows = self.profile.rows * (1 + (recipe.preprocess.augment.copies if recipe.preprocess.augment else 0))
+        if recipe.preprocess.augment and rows * max(selection.numeric, terms) > MOST_PRODUCT_CELLS:
+            detail = f"With the copies there would be over {MOST_PRODUCT_CELLS:,} numbers. Make fewer."
+            raise SpecError(detail, "/preprocess/augment/copies")
         most = min(MOST_EXPANDED_FEATURES, MOST_PRODUCT_CELLS // self.profile.rows)
         if degree > 1 and terms > most:
             raise SpecError(

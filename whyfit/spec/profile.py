@@ -1,11 +1,30 @@
 """What is known of a table without reading its rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whyfit.data.table import Column
+from whyfit.data.table import Column, ColumnType
 from whyfit.errors import SpecError, suggest
 from whyfit.lazy import lazy
+
+_ID = re.compile(
+    r"(?:^|[^A-Za-z])(?i:id|uuid|key|patient|subject|user|customer|session|person|device|group)$"
+    r"|[a-z]I[dD]$|^(?i:id)[_ ]"
+)
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return bool(_ID.search(name))
+
+
+def is_id_like(column: Column, rows: int) -> bool:
+    """Nearly every row has its own word, or its own number from a counter."""
+    if column.distinct < max(0.95 * rows, 20) or column.type is ColumnType.DATETIME:
+        return False
+    if not column.type.is_numeric:
+        return True
+    return column.whole and (is_named_like_an_id(column.name) or (column.max or 0) - (column.min or 0) < 2 * rows)
 
 
 @dataclass(frozen=True)

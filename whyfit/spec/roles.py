@@ -9,7 +9,16 @@ from whyfit.errors import SpecError, quoted
 from whyfit.families.registry import FAMILIES
 from whyfit.preprocess.target import LARGEST
 from whyfit.record import Label
-from whyfit.spec.fields import ByGroup, ByTime, ClassificationMetric, Holdout, MetricName, RegressionMetric, Spec
+from whyfit.spec.fields import (
+    ByGroup,
+    ByTime,
+    ByTwins,
+    ClassificationMetric,
+    Holdout,
+    MetricName,
+    RegressionMetric,
+    Spec,
+)
 from whyfit.spec.profile import Profile
 from whyfit.task import Task
 
@@ -122,6 +131,8 @@ def check_validation(spec: Spec, profile: Profile, usable: int) -> None:
             )
         check_folds(validation, column.distinct + (isinstance(validation, ByGroup) and column.missing > 0), usable)
     else:
+        for at, name in enumerate(validation.ignore if isinstance(validation, ByTwins) else ()):
+            profile.column(name, f"/validation/ignore/{at}")
         check_folds(validation, usable, usable)
 
 
@@ -133,7 +144,9 @@ def check_folds(validation: object, units: int, rows: int) -> None:
             raise SpecError(f"{detail} Change the fraction, or add rows.", "/validation/fraction")
         return
     folds = vars(validation)["folds"]
-    kind = {ByGroup: "groups", ByTime: "different times"}.get(type(validation), "usable rows")  # type: ignore[call-overload]
+    kind = {ByGroup: "groups", ByTwins: "different rows", ByTime: "different times"}.get(
+        type(validation), "usable rows"
+    )  # type: ignore[call-overload]
     needed = folds + isinstance(validation, ByTime)
     if isinstance(validation, ByTime) and validation.gap and units == needed:
         detail = f"{folds} folds and a gap need more than {units} different times."

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, OnTest, Shift, TestEvidence
-from whyfit.diagnosis.records import Curves
 from whyfit.diagnosis.verdict import diagnose
 from whyfit.estimate import Estimate
 
@@ -26,7 +25,7 @@ def tried(train, held_out, kind="change", **how):
 
 def judge(own, *experiments, baseline=None, **more):
     evidence = Evidence("toy", "loss", False, baseline or fit(1, 1), own, experiments, **more)
-    return diagnose(evidence, "loss", Curves())
+    return diagnose(evidence, "loss")
 
 
 @pytest.mark.parametrize(

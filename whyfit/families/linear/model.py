@@ -73,6 +73,7 @@ class LinearPath(Fits):
     training: Features | None = None
     """The training rows' features as the solver had them, unless it worked from their Gram matrix."""
     training_errors: Floats | None = None
+    are_small = True
 
     def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
         outputs = len(self.models[0].intercepts)

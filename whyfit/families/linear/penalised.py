@@ -11,7 +11,6 @@ from whyfit.preprocess.sample import Sample
 
 class Penalised(FoldByFold[P]):
     strength: ClassVar[str]
-    """The parameter that, left out, is chosen along a path."""
     linear = True
 
     @abstractmethod

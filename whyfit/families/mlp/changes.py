@@ -14,18 +14,26 @@ TRAINING = (
 
 
 def changes(params: MlpParams, rows: int) -> Iterator[Change]:
-    def change(title: str, direction: Direction, model: Json) -> Change:
-        return Change(title, direction, {"model": model})
+    def change(title: str, direction: Direction, model: Json, follows_up: bool = False) -> Change:
+        return Change(title, direction, {"model": model}, follows_up)
 
     hidden, sound = params.hidden or [], dict.fromkeys(TRAINING)
-    yield change("Train with Adam, a rate that is found and early stopping", Direction.OPTIMISE, sound)
-    if len(hidden) > 2:
-        yield change("Keep only two hidden layers, soundly trained", Direction.OPTIMISE, sound | {"hidden": hidden[:2]})
+    yield change("Train it with the default {reset}", Direction.OPTIMISE, sound)
+    for depth in sorted({len(hidden) // 2, 2} if len(hidden) > 2 else (), reverse=True):
+        title = f"Keep only {depth} of the {len(hidden)} hidden layers, trained with the defaults"
+        yield change(title, Direction.OPTIMISE, sound | {"hidden": hidden[:depth]}, depth != 2)
+    if params.init != "zeros":
+        yield change("Start again from other weights", Direction.OPTIMISE, {"restart": params.restart + 1}, True)
     if not params.early_stopping:
         yield change("Stop early", Direction.RESTRAIN, {"early_stopping": True})
     if hidden and params.dropout < 0.2:
-        yield change("Drop a quarter of the units in training", Direction.RESTRAIN, sound | {"dropout": 0.25})
-    if params.weight_decay or params.l1 or params.dropout:
-        unpenalised = sound | dict.fromkeys(("weight_decay", "l1", "dropout"))
-        yield change("Lift the penalties and dropout", Direction.FREE, unpenalised)
-    yield change("Use the default network", Direction.EITHER, dict.fromkeys(params.model_dump(exclude={"family"})))
+        yield change("Drop a quarter of the units in training", Direction.RESTRAIN, {"dropout": 0.25}, True)
+    if (params.weight_decay or 0) < (decay := float(f"{5 / rows:.1g}")):
+        yield change(f"Add a weight decay of {decay:g}", Direction.RESTRAIN, {"weight_decay": decay}, True)
+    if max(hidden, default=0) > 32:
+        yield change("Use one hidden layer of 16", Direction.RESTRAIN, {"hidden": [16], "layer_rates": None}, True)
+    if (params.weight_decay or 0) > decay or params.l1 or params.dropout:
+        unpenalised = dict.fromkeys(("weight_decay", "l1", "dropout"))
+        yield change("Lift {reset}", Direction.FREE, unpenalised)
+    if min(hidden, default=0) < 32:
+        yield change("Use two hidden layers of 64", Direction.FREE, {"hidden": [64, 64], "layer_rates": None})

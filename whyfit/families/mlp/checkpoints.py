@@ -39,7 +39,7 @@ class Checkpoints:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
         for member in members:
-            if member.progress.ending != "out of time":  # it stopped in mid-epoch
+            if member.progress.epoch and member.progress.ending != "out of time":  # which stops in mid-epoch
                 about = json.dumps(vars(member.progress) | {"arrays": None}, default=vars)
                 with NamedTemporaryFile(dir=self.folder, delete=False) as file:
                     file.write(save(member.progress.arrays, {"about": about}))

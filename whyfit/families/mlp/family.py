@@ -13,7 +13,7 @@ from whyfit.families.mlp.material import Material
 from whyfit.families.mlp.member import Member
 from whyfit.families.mlp.network import Network
 from whyfit.families.mlp.params import MlpParams, resolve
-from whyfit.families.protocol import OUT_OF_TIME, Change, Fits, Lesson, Predictor, Problem, Stacking
+from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Fits, Lesson, Predictor, Problem, Stacking
 from whyfit.host import Host
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.rows import Rows
@@ -21,11 +21,15 @@ from whyfit.preprocess.sample import Sample
 from whyfit.task import Forecast
 from whyfit.threads import side_by_side
 
-DIVERGED = "The weights diverged, and the last finite ones were kept. Lower learning_rate, or scale the columns."
+DIVERGED = (
+    "The weights diverged, and the last finite ones were kept, which may be the untrained ones. "
+    "Lower learning_rate, or scale the columns."
+)
 FREE_IN_A_STACK = {
-    *("init", "init_scale", "learning_rate", "layer_rates", "schedule", "sampling"),
+    *("init", "init_scale", "restart", "learning_rate", "layer_rates", "schedule", "sampling"),
     *("epochs", "early_stopping", "patience", "weight_decay", "l1", "dropout"),
 }
+STAGES = 6
 FINDING_SHARE = 0.25
 """Of the time, at most, for finding rates."""
 GPU_PRODUCTS_IN_A_STEP, GPU_PRODUCTS_IN_ALL = 10**7, 2 * 10**11
@@ -80,7 +84,7 @@ class Mlp(Stacking[MlpParams]):
         unknown = [each for each in new if each.params.learning_rate is None]
         found = dict(zip(unknown, rates.find_rates(unknown, where, budget.share(FINDING_SHARE)), strict=True))
         for member in new:
-            member.begin(member.params.learning_rate or found[member], member.rows)
+            member.begin(member.params.learning_rate or found[member])
         stacking.train(members, where, budget, checkpoints)
         return [_Networks([_network(member) for member in group]) for group in by_lesson]
 
@@ -89,6 +93,13 @@ class Mlp(Stacking[MlpParams]):
 
     def changes(self, params: MlpParams, rows: int) -> Iterator[Change]:
         return changes(params, rows)
+
+    def stages(self, params: MlpParams) -> dict[int, MlpParams]:
+        counts = np.unique(np.geomspace(1, params.epochs or 1, STAGES).round().astype(int)).tolist()
+        return {count: params.model_copy(update={"epochs": count, "early_stopping": False}) for count in counts}
+
+    def probe(self, rows: int, mean_weight: float) -> Change:
+        return Change("Use a neural network", Direction.EITHER, {"model": {"family": self.name}}, follows_up=True)
 
 
 def _network(member: Member) -> Network:

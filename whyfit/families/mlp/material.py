@@ -8,13 +8,12 @@ import numpy as np
 from whyfit.arrays import Floats, Ints
 from whyfit.families.mlp.network import Network
 from whyfit.families.mlp.numbers import Ramps, bent
-from whyfit.families.mlp.params import MlpParams
+from whyfit.families.mlp.params import MOST_LEVELS_ONE_HOT, MlpParams
 from whyfit.families.mlp.shape import Shape, padded
 from whyfit.families.protocol import Lesson
 from whyfit.lazy import lazy
 from whyfit.preprocess.inputs import chunks
 
-MOST_LEVELS_ONE_HOT = 48
 MOST_ROWS_TO_SCORE = 16_384
 """Of the watched rows and of the held-out ones, after each epoch."""
 FEWEST_ROWS_TO_STOP_EARLY = 20

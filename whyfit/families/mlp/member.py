@@ -14,8 +14,8 @@ from whyfit.families.mlp.schedule import Pace
 from whyfit.families.mlp.start import first_weights
 from whyfit.figures import Epoch
 from whyfit.lazy import lazy
+from whyfit.preprocess.rows import stratified
 
-MOST_EPOCHS_LISTED = 1000
 SAMPLE_ROWS = 256
 
 
@@ -66,10 +66,15 @@ class Member:
     """Its place among the settings. None for a trial of a rate, whose epochs nobody is told of."""
     progress: Progress = field(init=False)
 
-    def begin(self, rate: float, prior_rows: Ints) -> "Member":
-        weights = first_weights(self.material, self.params, prior_rows, self.seed)
-        self.progress = Progress(rate, Pace(rate), {"weights": weights, "kept": weights})
+    def begin(self, rate: float) -> "Member":
+        self.progress = Progress(rate, Pace(rate))
         return self
+
+    def draw_weights(self) -> None:
+        """Not until its first stack needs them, so that networks which wait take no room."""
+        if not self.progress.arrays:
+            weights = first_weights(self.material, self.params, self.seed)
+            self.progress.arrays.update(weights=weights, kept=weights)
 
     @property
     def seed(self) -> int:
@@ -99,7 +104,7 @@ class Member:
         if mode == "ordered" or (self.batch == count and mode != "hard"):
             return np.arange(count), 1.0
         if mode == "stratified":
-            return sampling.stratified(self.material.target[self.rows].astype(int), self.random(9)), 1.0
+            return stratified(self.material.target[self.rows].astype(int), self.random(9)), 1.0
         if mode == "hard" and "losses" in self.progress.arrays:
             return sampling.hard(self.progress.arrays["losses"], self.random(9))
         return self.random(9).permutation(count), 1.0
@@ -145,11 +150,12 @@ class Member:
         return [by_number[number] for number in sorted(by_number)]
 
     def _list(self, record: Epoch) -> None:
-        """Past a thousand epochs every second one is listed, then every fourth, so that memory does not grow."""
-        stride, listed = 1 << ((record.epoch - 1) // MOST_EPOCHS_LISTED).bit_length(), self.progress.listed
+        """Past a limit every second epoch is listed, then every fourth, so that memory does not grow."""
+        most, listed = self.material.lesson.most_epochs, self.progress.listed
+        stride = 1 << ((record.epoch - 1) // most).bit_length()
         if record.epoch % stride and not self.progress.ending:
             return
-        if len(listed) >= MOST_EPOCHS_LISTED:
+        if len(listed) >= most:
             listed[:] = [each for each in listed if not each.epoch % stride]
         listed.append(record)
         if self.setting is not None:

@@ -19,6 +19,7 @@ LayerRates: TypeAlias = Literal["equal", "sqrt_fan_in", "later_faster", "earlier
 
 LINE_SEARCHES = ("lbfgs", "cg")
 FULL_BATCH_ONLY = ("rprop", *LINE_SEARCHES)
+MOST_LEVELS_ONE_HOT = 48
 MOST_WEIGHTS = 20_000_000
 MOST_RAMPS = 512
 """In all, where `bins` is left out."""
@@ -55,6 +56,7 @@ class MlpParams(Params):
     twist: float | None = Field(None, ge=0, le=10, description="The slope that twisted_tanh adds. Left out: 0.1.")
     init: Literal["auto", "lecun", "glorot", "he", "zeros"] = "auto"
     init_scale: float = Field(1.0, ge=0, le=1e6)
+    restart: int = Field(0, ge=0, le=10**9, description="Another number draws other first weights, on the same folds.")
     optimizer: Optimizer = "adam"
     momentum: float | None = Field(None, ge=0, lt=1, description="Left out: 0.9 for sgd and adam, else 0.")
     learning_rate: float | None = Field(None, gt=0, le=1e12, description="Left out: a good one is found.")
@@ -90,7 +92,9 @@ class MlpParams(Params):
         return min(size, rows) if isinstance(size, int) else rows
 
     def count_weights(self, problem: Problem) -> int:
-        inputs = problem.numeric * (1 + (self.bins or 0)) + problem.levels
+        """Roughly."""
+        levels = min(problem.levels, MOST_LEVELS_ONE_HOT * problem.categories) if self.embedding else problem.levels
+        inputs = problem.numeric * (1 + (self.bins or 0)) + levels
         return sum(a * b for a, b in pairwise([inputs, *(self.hidden or ()), max(problem.classes, 1)]))
 
 

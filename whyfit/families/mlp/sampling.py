@@ -1,4 +1,4 @@
-"""The order in which an epoch shows the rows."""
+"""Sampling that shows hard rows more often."""
 
 import numpy as np
 
@@ -6,14 +6,6 @@ from whyfit.arrays import Floats, Ints
 
 MOST_EMPHASIS = 4
 """Under `hard`, a row's chance stays within this factor of that of a row with the mean loss."""
-
-
-def stratified(classes: Ints, random: np.random.Generator) -> Ints:
-    """Each class is spread evenly from the first batch to the last."""
-    places = np.empty(len(classes))
-    for members in np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1]):
-        places[members] = (random.permutation(len(members)) + random.random()) / len(members)
-    return np.argsort(places, kind="stable")
 
 
 def hard(losses: Floats, random: np.random.Generator) -> tuple[Ints, Floats]:

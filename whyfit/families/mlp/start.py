@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyfit.arrays import Floats, Ints
+from whyfit.arrays import Floats
 from whyfit.families.mlp.material import Material
 from whyfit.families.mlp.params import Activation, MlpParams
 from whyfit.families.mlp.shape import Shape
@@ -21,8 +21,8 @@ MATCHED: dict[Activation, str] = {
 EMBEDDING_DEVIATION = 0.1
 
 
-def first_weights(material: Material, params: MlpParams, rows: Ints, seed: int) -> Floats:
-    shape, random = material.shape, np.random.default_rng([seed, 8])
+def first_weights(material: Material, params: MlpParams, seed: int) -> Floats:
+    shape, random = material.shape, np.random.default_rng([seed, 8, params.restart])
     flat = np.zeros(shape.size, np.float32)
     blocks, scheme = shape.views(flat), MATCHED[params.activation] if params.init == "auto" else params.init
     for layer, inputs in enumerate(fan_ins(shape)):
@@ -31,6 +31,8 @@ def first_weights(material: Material, params: MlpParams, rows: Ints, seed: int) 
         weights[:] = random.standard_normal(weights.shape, np.float32) * variance[scheme] ** 0.5
     if params.init == "auto" and scheme == "he" and shape.hidden:
         _quieten(blocks[0], blocks[1], blocks[2 * len(shape.hidden)], fan_ins(shape)[0], random)
+    if params.init == "auto" and not shape.hidden:  # a linear model has no symmetry to break
+        blocks[0] *= 0.1
     # Ramps start silent, as do the inputs and the vectors that no training row uses.
     levels, first_level = material.levels, shape.fixed_inputs - shape.levels
     known = int((levels.columns < shape.one_hot).sum())
@@ -39,7 +41,7 @@ def first_weights(material: Material, params: MlpParams, rows: Ints, seed: int) 
         vectors = blocks[-1][: len(levels.places) - known]
         vectors[:] = random.normal(0, EMBEDDING_DEVIATION, vectors.shape)
     flat *= params.init_scale
-    blocks[2 * len(shape.hidden) + 1][:] = _prior(material, rows)
+    blocks[2 * len(shape.hidden) + 1][:] = _prior(material)
     return flat
 
 
@@ -80,7 +82,8 @@ def _by_block(shape: Shape, values: Sequence[float]) -> Floats:
     return flat
 
 
-def _prior(material: Material, rows: Ints) -> Floats:
+def _prior(material: Material) -> Floats:
+    rows = slice(len(material.lesson.sample))
     target, weights = material.target[rows], material.weights[rows]
     if not material.shape.classifies:
         return np.average(target, weights=weights, keepdims=True)

@@ -14,6 +14,7 @@ from tests.support.tables import fit, mixed, outputs
 from whyfit import model_file
 from whyfit.families.mlp import sampling
 from whyfit.families.mlp.family import DIVERGED
+from whyfit.preprocess.rows import stratified
 
 SGD = {"optimizer": "sgd", "momentum": 0}
 
@@ -91,7 +92,7 @@ def test_on_rows_sorted_by_class_only_ordered_sampling_forgets_the_first():
 
 def test_stratified_batches_each_have_the_classes_shares():
     classes = np.repeat([0, 1, 2], [500, 250, 250])
-    batches = classes[sampling.stratified(classes, np.random.default_rng(0))].reshape(-1, 20)
+    batches = classes[stratified(classes, np.random.default_rng(0))].reshape(-1, 20)
     assert {tuple(np.bincount(batch)) for batch in batches} == {(10, 5, 5)}
     # A bias that starts at the prior has no gradient on such a batch.
     frame, model = normal(400).with_columns(y=np.arange(400) < 100), {"init": "zeros", "batch_size": 20, **SGD}

@@ -76,4 +76,4 @@ def test_auto_takes_a_gpu_only_if_there_is_one_and_the_job_gains(model, rows, as
 def test_a_remedy_in_another_family_leaves_the_gpu():
     own = plan({}, gpu=True, device="gpu")
     change = own.rerun_patch(own.candidate({"model": {"family": "boosting"}}))
-    assert Plan.of(patch.apply(own.sent, change), own.profile).spec.device == "cpu"
+    assert Plan.of(patch.apply(own.sent, change), own.profile).device == "cpu"

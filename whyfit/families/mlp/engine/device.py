@@ -1,5 +1,6 @@
 """All that differs between a CPU and a GPU."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ class Device:
     """A larger batch is summed in pieces, so that memory does not grow with it."""
     block_cells: int
     """Rows are gathered for many steps at once: about this many values."""
+    block_products: int
+    """And no more than take this many multiplications, since the clock is read between blocks."""
     stack_cells: int
     """A stack stops growing at about this many weights and activations."""
     bfloat16_products: int
@@ -51,12 +54,33 @@ class Device:
         return Replayed(work) if self.replays else work
 
 
-CPU = Device("cpu", piece_rows=512, block_cells=2**18, stack_cells=2**20, bfloat16_products=10**6, replays=False)
-GPU = Device("cuda", piece_rows=8192, block_cells=2**26, stack_cells=2**27, bfloat16_products=10**8, replays=True)
+CPU = Device(
+    "cpu",
+    piece_rows=512,
+    block_cells=2**18,
+    block_products=2 * 10**9,
+    stack_cells=2**20,
+    bfloat16_products=10**6,
+    replays=False,
+)
+GPU = Device(
+    "cuda",
+    piece_rows=8192,
+    block_cells=2**26,
+    block_products=10**12,
+    stack_cells=2**27,
+    bfloat16_products=10**8,
+    replays=True,
+)
 
 
 def array(tensor: Tensor) -> Floats:
     return tensor.cpu().numpy()
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """PyTorch's allocator has an error of its own, but CUDA's libraries also allocate."""
+    return isinstance(error, torch.OutOfMemoryError) or bool(re.search("out of memory|ALLOC_FAILED", str(error)))
 
 
 @contextmanager

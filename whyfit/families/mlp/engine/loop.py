@@ -33,7 +33,7 @@ def run_epochs(members: Sequence[Member], feed: Feed, dtype: torch.dtype, budget
             if pause.spent or any(each.progress.ending for each in members) or batches != [m.batch for m in members]:
                 break
         stack.hand_back()
-    except torch.OutOfMemoryError:
+    except RuntimeError:
         for member, progress in zip(members, earlier, strict=True):
             member.progress = progress
         raise

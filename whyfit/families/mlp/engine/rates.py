@@ -38,6 +38,8 @@ class _Ladder:
     @property
     def found(self) -> float:
         """Halved at the edge of a cliff, since a long run meets steeper ground than a short one."""
+        if not self.losses:
+            return self._rate(0)
         at = self.choice
         return self._rate(at, 0.5 if self.losses.get(at + 1, 0) > UNSTABLE * self.losses[at] else 1)
 
@@ -54,7 +56,7 @@ class _Ladder:
         aside = min(len(member.rows) // 4, ROWS_SCORED)
         rows, scored = np.resize(self._shuffled[aside:], steps * batch), self._shuffled[: aside or None]
         trial = Member(member.material, member.params.model_copy(update=brief), rows, scored, scored[:0])
-        return trial.begin(self._rate(rung), member.rows)
+        return trial.begin(self._rate(rung))
 
     def _rate(self, rung: int, factor: float = 1) -> float:
         return float(f"{self._typical * RUNG**rung * factor:.1g}")
@@ -79,9 +81,10 @@ def find_rates(members: Sequence[Member], device: Device, budget: Budget) -> lis
     ladders = [_Ladder(member) for member in members]
     for _ in range(MOST_ROUNDS):
         trials = [(ladder, rung, ladder.trial(rung)) for ladder in ladders for rung in ladder.untried()]
-        stacking.train([trial for _, _, trial in trials], device, budget)
+        stacking.train([trial for _, _, trial in trials], device, budget, optional=True)
         for ladder, rung, trial in trials:
-            ladder.losses[rung] = trial.progress.lowest if math.isfinite(trial.progress.lowest) else math.inf
+            if trial.progress.ending in ("finished", "diverged"):
+                ladder.losses[rung] = trial.progress.lowest if math.isfinite(trial.progress.lowest) else math.inf
         if not trials or budget.spent:
             break
     return [ladder.found for ladder in ladders]

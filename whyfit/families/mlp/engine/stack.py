@@ -13,6 +13,8 @@ from whyfit.families.mlp.engine.feed import Batches, Feed
 from whyfit.families.mlp.engine.propagation import Propagation
 from whyfit.families.mlp.member import Member
 
+ROWS_LIKE_A_STEP = 32
+"""Moving the weights takes about as long as passing this many rows through them."""
 MOST_MASKS = 1021
 """Dropout masks drawn for an epoch, which its rows take in turn. Drawing one for each row would double its time."""
 
@@ -23,6 +25,8 @@ class Stack:
         self.shape, self.device, self.params = feed.shape, feed.device, members[0].params
         self.propagation = Propagation(self.shape, activation(self.params))
         self.carried: dict[str, Tensor] = {}
+        for member in members:
+            member.draw_weights()
         self.weights, self.kept = self.carry("weights"), self.carry("kept")
         self.average = self.carry("average") if self.params.averaging else self.weights
         self.gradient = torch.zeros_like(self.weights)
@@ -40,15 +44,20 @@ class Stack:
         return self.carried[name]
 
     def hand_back(self) -> None:
-        for name, tensor in self.carried.items():
-            for member, row in zip(self.members, array(tensor), strict=True):
-                member.progress.arrays[name] = np.array(row)
+        """Of a network that has ended, only the weights to keep."""
+        for at, member in enumerate(self.members):
+            if member.progress.ending:
+                member.progress.arrays.clear()
+            names = self.carried if not member.progress.ending else () if member.setting is None else ("kept",)
+            member.progress.arrays.update({name: np.array(array(self.carried[name][at])) for name in names})
 
     def gather(self, rows: Tensor) -> Batches:
         return self.feed.gather(rows, self._ramps, self.dtype)
 
     def batches_per_block(self, rows: int) -> int:
-        return min(max(self.device.block_cells // (len(self.members) * rows * self._row_cells), 1), 128)
+        by_memory = self.device.block_cells // (rows * self._row_cells)
+        by_time = self.device.block_products // ((rows + ROWS_LIKE_A_STEP) * self.shape.size)
+        return min(max(min(by_memory, by_time) // len(self.members), 1), 128)
 
     def cast(self, blocks: list[Tensor]) -> list[Tensor]:
         return blocks if self.dtype is torch.float32 else [each.to(self.dtype) for each in blocks]

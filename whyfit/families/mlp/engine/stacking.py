@@ -11,7 +11,7 @@ import torch
 from whyfit.budget import Budget
 from whyfit.errors import OutOfMemoryError
 from whyfit.families.mlp.checkpoints import Checkpoints
-from whyfit.families.mlp.engine.device import Device, one_thread_each, training_mode
+from whyfit.families.mlp.engine.device import Device, is_out_of_memory, one_thread_each, training_mode
 from whyfit.families.mlp.engine.feed import Feed
 from whyfit.families.mlp.engine.loop import run_epochs
 from whyfit.families.mlp.engine.timetable import cut
@@ -23,8 +23,14 @@ FEWEST_PRODUCTS_FOR_THREADS = 1_000_000
 """In a step of all the networks. Below it, threads spend longer passing Python's lock than they save."""
 
 
-def train(members: Sequence[Member], device: Device, budget: Budget, checkpoints: Checkpoints | None = None) -> None:
-    """The networks must agree in all that `Mlp.path` holds."""
+def train(
+    members: Sequence[Member],
+    device: Device,
+    budget: Budget,
+    checkpoints: Checkpoints | None = None,
+    optional: bool = False,
+) -> None:
+    """The networks must agree in all that `Mlp.path` holds. Unless `optional`, each takes a step however late it is."""
     going = [each for each in members if not each.progress.ending]
     busy = sum(_products(each, device) for each in going) >= FEWEST_PRODUCTS_FOR_THREADS
     threads = min(cores(), len(going)) if busy and device.is_cpu else 1
@@ -32,11 +38,15 @@ def train(members: Sequence[Member], device: Device, budget: Budget, checkpoints
 
     def run(job: tuple[int, list[Member]]) -> None:
         at, stack = job
+        if optional and budget.spent:
+            return
         with training_mode():
             _see_through(stack, device, budget.share(1 / math.ceil((len(stacks) - at) / threads)), checkpoints)
 
     with one_thread_each():
         list((side_by_side if threads > 1 else map)(run, list(enumerate(stacks))))
+    if not device.is_cpu:
+        torch.cuda.empty_cache()
 
 
 def _stacks(members: Sequence[Member], device: Device, threads: int) -> list[list[Member]]:
@@ -71,13 +81,17 @@ def _fits(members: list[Member], device: Device, budget: Budget, checkpoints: Ch
     """False if the device's memory ran out."""
     try:
         feed = Feed([each.material for each in members], device)
+        pause = checkpoints.pause() if checkpoints else Budget()
         while going := [each for each in members if not each.progress.ending]:
             first = min(going, key=lambda each: each.progress.epoch)
             together = [each for each in going if _cut(each, device) == _cut(first, device)]
-            run_epochs(together, feed, _dtype(first, device), budget, checkpoints.pause() if checkpoints else Budget())
+            run_epochs(together, feed, _dtype(first, device), budget, pause)
             if checkpoints:
-                checkpoints.write(together)
-    except torch.OutOfMemoryError:
+                checkpoints.write([each for each in going if pause.spent or each.progress.ending])
+                pause = checkpoints.pause() if pause.spent else pause
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
         return False
     return True
 

@@ -1,0 +1,106 @@
+"""Leakage: the held-out rows are easier than new rows will be."""
+
+from whyfit.diagnosis.claim import Claim, is_real, shown
+from whyfit.diagnosis.evidence import MATERIAL, Echo, Evidence, Leak, Repeats
+from whyfit.diagnosis.records import Measured, Remedy
+from whyfit.errors import quoted
+
+MOST_UNEXPLAINED = 0.25
+"""Of the target's variance, by a column that restates it."""
+LEAST_RISE = 2.5
+LEAST_SHARE_OF_TWINS = 0.05
+LEAST_OPTIMISM = 0.2
+"""Of the honest loss."""
+
+
+def restates(echo: Echo) -> bool:
+    """The score collapses without the column, and the other columns, which do bear on the target, add next to nothing
+    to it. That is what a column made from the target does. A strong cause leaves them their part, and where they have
+    none the problem is simply easy."""
+    alone, together, without, baseline = (
+        each.loss.value for each in (echo.alone, echo.together, echo.without, echo.baseline)
+    )
+    collapses = without > LEAST_RISE * min(alone, together) and without - together > MATERIAL * baseline
+    hides_the_rest = (alone - together) / baseline < max(0.25 * alone / baseline * (1 - without / baseline), 0.003)
+    others_know = without < 0.97 * baseline and is_real(echo.baseline, echo.without)
+    return collapses and hides_the_rest and (others_know or echo.copies)
+
+
+def beyond_chance(repeats: Repeats) -> bool:
+    """Columns with few values repeat in new rows too, and with differing targets."""
+    return repeats.share > max(2 * repeats.by_chance, LEAST_SHARE_OF_TWINS) and repeats.disagreement < 0.25
+
+
+def matters(leak: Leak, baseline: float) -> bool:
+    claimed, honest = leak.control or leak.claimed, leak.honest
+    material = MATERIAL * (baseline - leak.claimed.loss.value)
+    least = {"groups": material, "periods": 2 * material}.get(
+        leak.kind, min(material, LEAST_OPTIMISM * honest.loss.value)
+    )
+    return material > 0 and honest.loss.value - claimed.loss.value > least and is_real(honest, claimed)
+
+
+def leakage(evidence: Evidence) -> Claim | None:
+    """Its cost is how much better the score looks than it is."""
+    if not evidence.leaks:
+        return None
+    in_training = [leak for leak in evidence.leaks if leak.patch]
+    first, last = (in_training[0], in_training[-1]) if in_training else (evidence.leaks[0],) * 2
+    cost = evidence.gain(last.honest, first.claimed)
+    ordered = sorted(evidence.leaks, key=lambda leak: leak.patch is None)
+    sentences = [sentence for leak in ordered for sentence in _told(evidence, leak)]
+    remedy = Remedy(
+        title=", and ".join(
+            [_remedy(first), *(_remedy(leak)[0].lower() + _remedy(leak)[1:] for leak in in_training[1:])]
+        ),
+        patch=last.patch,
+        measured=Measured(
+            before=first.claimed.score.value,
+            after=last.honest.score.value,
+            gain_interval=evidence.gain(first.claimed, last.honest).reported(),
+        ),
+        evidence=["The score gets worse, and is then the one that new rows will get."],
+    )
+    sure = all(
+        leak.kind in ("twins", "test rows") or (leak.kind == "column" and leak.share < 0.05) for leak in evidence.leaks
+    )
+    return Claim("leakage", last.honest.loss - first.claimed.loss, cost, sentences, [remedy], sure=sure)
+
+
+def _told(evidence: Evidence, leak: Leak) -> list[str]:
+    columns, metric = quoted(leak.columns), evidence.metric
+    scores = f"{metric} is {shown(leak.honest.score.value)}, not {shown(leak.claimed.score.value)}."
+    return {
+        "column": [
+            f"The score rests on {columns}, which restates the target: alone it explains {1 - leak.share:.0%} of it.",
+            f"Without it the held-out {scores}",
+            "If it is truly known before the target is, the problem is easy and the score stands.",
+        ],
+        "twins": [
+            f"{leak.share:.0%} of the rows have a twin, so the model is scored on rows that it has seen.",
+            f"With twins kept in the same fold, the held-out {scores}",
+        ],
+        "groups": [
+            f"Rows with the same {columns} are on both sides of the split, and the model recognises them.",
+            f"On a {columns} that it has not seen, {scores}",
+        ],
+        "periods": [
+            f"The shuffled split lets the model learn from rows just before and after each held-out one, by {columns}.",
+            f"Trained on the past alone, the held-out {scores}",
+        ],
+        "test rows": [
+            f"{leak.share:.0%} of the test rows are also training rows.",
+            f"On rows that the model has not seen, {scores}",
+        ],
+    }[leak.kind]
+
+
+def _remedy(leak: Leak) -> str:
+    columns = quoted(leak.columns)
+    return {
+        "column": f"Ignore {columns}",
+        "twins": "Keep repeated rows in the same fold",
+        "groups": f"Validate by {columns}",
+        "periods": f"Validate in the order of {columns}",
+        "test rows": "Take the training rows out of the test dataset",
+    }[leak.kind]

@@ -1,0 +1,76 @@
+"""The score of a search's winner without the luck that made it win: each fold is scored by the candidate that would
+have been chosen without it."""
+
+from collections.abc import Sequence
+from itertools import chain, combinations
+
+import numpy as np
+
+from whyfit.arrays import Floats
+from whyfit.budget import Budget
+from whyfit.diagnosis.evidence import Luck
+from whyfit.evaluation.search import Search, Tried, search
+from whyfit.evaluation.splits import Fold
+from whyfit.evaluation.study import Study
+from whyfit.preprocess.rows import Rows
+
+MOST_OUTER_FOLDS = 5
+
+
+def by_other_folds(found: Search) -> Luck | None:
+    """With no further fit. The other folds' models did train on this fold's rows, which leaves a little luck in."""
+    study, (scores, losses) = found.best.study, _tallies(found.tried)
+    repeats = study.plan.spec.validation.repeats
+    if len(found.tried) < 2 or scores.shape[1] < 2 * repeats or scores.shape[1] % repeats:
+        return None
+
+    def of_the_others(tallies: Floats) -> Floats:
+        by_repeat = tallies.reshape(len(tallies), repeats, -1, tallies.shape[2])
+        others = 1 - np.eye(by_repeat.shape[2])
+        return (others @ np.nan_to_num(by_repeat, nan=1e300, posinf=1e300)).reshape(tallies.shape)
+
+    return _corrected(study, found.tried, of_the_others(scores), of_the_others(losses), nested=False)
+
+
+def by_nested_folds(found: Search, budget: Budget) -> Luck | None:
+    """Runs the search again without each pair of folds. That one model is an inner fold of both, which halves the
+    work. None where the folds do not split the rows between them."""
+    study = found.best.study
+    first = [fold.held_out for fold in study.folds if not fold.repeat]
+    if len(first) < 3 or study.in_time:
+        return None
+    count = min(len(first), MOST_OUTER_FOLDS)
+    outer = [_joined(first[at::count]) for at in range(count)]
+    pairs = list(combinations(range(count), 2))
+    folds = [
+        Fold(_joined([outer[at] for at in range(count) if at not in pair]), _joined(parts), parts, 0, number)
+        for number, pair in enumerate(pairs)
+        for parts in [(outer[pair[0]], outer[pair[1]])]
+    ]
+    inner = search(study.on_folds(folds), study.plan.candidates, budget)
+    by_recipe = {each.recipe.model_dump_json(): each for each in inner.tried}
+    tried = [by_recipe.get(each.recipe.model_dump_json()) for each in found.tried]
+    if not all(tried):
+        raise TimeoutError
+    without = np.array([left_out for one, other in pairs for left_out in (other, one)])
+    scores, losses = (
+        np.stack([tallies[:, without == at % count].sum(axis=1) for at in range(len(first))], axis=1)
+        for tallies in _tallies([*filter(None, tried)])
+    )
+    return _corrected(study, found.tried, scores, losses, nested=True)
+
+
+def _corrected(study: Study, tried: Sequence[Tried], scores: Floats, losses: Floats, nested: bool) -> Luck:
+    """`scores` and `losses` are the tallies to choose by: for each candidate, for each part of the held-out rows."""
+    goal, sign = study.labelled.goal, -1 if study.metric.higher_is_better else 1
+    chosen = np.lexsort([study.loss.score(losses, goal), sign * study.metric.score(scores, goal)], axis=0)[0]
+    score, loss = (tallies[chosen, np.arange(len(chosen))].sum(axis=0) for tallies in _tallies(tried))
+    return Luck(len(tried), float(study.metric.score(score, goal)), float(study.loss.score(loss, goal)), nested)
+
+
+def _tallies(tried: Sequence[Tried]) -> tuple[Floats, Floats]:
+    return np.array([each.score.tallies for each in tried]), np.array([each.loss.tallies for each in tried])
+
+
+def _joined(parts: Sequence[Rows]) -> Rows:
+    return Rows(tuple(chain(*(part.cells for part in parts))))

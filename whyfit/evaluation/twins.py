@@ -1,0 +1,52 @@
+"""Rows that repeat one another, exactly or nearly."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whyfit.arrays import Floats, Ints
+from whyfit.preprocess.inputs import Inputs, chunks
+
+DIMENSIONS = 32
+MOST_ROWS_TO_COMPARE = 10_000
+"""Past this, only exact twins are found."""
+NEIGHBOURS, NEAR = 12, 0.15
+"""Near twins are closer than this share of the distance from either to its twelfth neighbour."""
+
+
+def points(parts: Sequence[tuple[Inputs, Ints]]) -> Floats:
+    """These rows of these tables, in a space where every column counts alike. Wide ones are projected down."""
+    (first, own), random = parts[0], np.random.default_rng(0)
+    some = first.gather(own[:: len(own) // 5000 + 1])
+    mean, deviation = np.nan_to_num(np.nanmean(some, axis=0)), np.nan_to_num(np.nanstd(some, axis=0))
+    numeric = len(mean)
+    axes = np.eye(numeric, DIMENSIONS) if numeric <= DIMENSIONS else random.normal(size=(numeric, DIMENSIONS))
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True) * np.where(deviation > 0, deviation, 1)[:, None]
+    levels = random.normal(0, DIMENSIONS**-0.5, (first.layout.slots + 1, DIMENSIONS))
+    pieces = []
+    for inputs, rows in parts:
+        for span in chunks(len(rows), numeric + DIMENSIONS * (1 + inputs.slots.shape[1])):
+            numbers = np.nan_to_num(inputs.gather(rows[span]) - mean).clip(-1e15 * deviation, 1e15 * deviation)
+            pieces.append((numbers @ axes + levels[inputs.slots[rows[span]]].sum(axis=1)).astype(np.float32))
+    return np.vstack(pieces)
+
+
+def twins(located: Floats) -> Ints:
+    """For each point, a number from 0 that it shares with its twins."""
+    keys = located.view(np.uint32) @ np.random.default_rng(0).integers(2**63, size=located.shape[1], dtype=np.uint64)
+    _, firsts, exact = np.unique(keys, return_index=True, return_inverse=True)
+    if not 2 * NEIGHBOURS < len(firsts) <= MOST_ROWS_TO_COMPARE:
+        return exact
+    from scipy.sparse import coo_matrix, csgraph
+
+    distances, others = neighbours(located[firsts], NEIGHBOURS)
+    near = distances < NEAR * np.minimum(distances[:, -1:], distances[others, -1])
+    links = coo_matrix((np.ones(near.sum()), (near.nonzero()[0], others[near])), shape=(len(firsts),) * 2)
+    return csgraph.connected_components(links, directed=False)[1][exact]
+
+
+def neighbours(located: Floats, count: int) -> tuple[Floats, Ints]:
+    """Each point's distances to its nearest others, and which they are."""
+    from sklearn.neighbors import NearestNeighbors
+
+    return NearestNeighbors(n_neighbors=count, algorithm="brute").fit(located).kneighbors()

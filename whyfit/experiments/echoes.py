@@ -1,0 +1,64 @@
+"""Columns that give the target away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.stats import rankdata
+
+from whyfit.arrays import Floats
+from whyfit.diagnosis.evidence import Echo, Fit
+from whyfit.diagnosis.leakage import MOST_UNEXPLAINED
+from whyfit.evaluation.crossval import baseline
+from whyfit.evaluation.study import Study
+from whyfit.evaluation.trial import Trial
+from whyfit.experiments.lab import Lab, changed, measure
+from whyfit.experiments.proposals import afresh
+from whyfit.preprocess.inputs import Inputs, Layout
+from whyfit.spec import patch
+
+MOST_CELLS = 2_000_000
+ALL_BUT_EXACT = 0.03
+MOST_ROWS_TO_FIT = 4000
+
+
+def unexplained(study: Study, names: Sequence[str]) -> dict[str, float]:
+    """The share of the target's variance that each column alone leaves. In the column's order, neighbouring rows'
+    targets differ by just that, whatever the shape of the relation (Rice, 1984)."""
+    rows = study.some_rows(min(max(MOST_CELLS // len(names), 300), 5000))
+    inputs, target = Inputs.of(study.table, Layout.of(study.table, names)), study.labelled.truth[rows]
+    order = np.argsort(np.hstack([inputs.gather(rows), inputs.slots[rows]]).T, axis=1, kind="stable")
+    if study.labelled.classes:
+        shares = (np.diff(target[order]) != 0).mean(axis=1) / (1 - ((np.bincount(target) / len(rows)) ** 2).sum())
+    else:  # or of its ranks', which a few huge values cannot spoil
+        shares = np.min([(np.diff(y[order]) ** 2).mean(axis=1) / 2 / y.var() for y in (target, rankdata(target))], 0)
+    return dict(zip(inputs.layout.names, np.nan_to_num(shares, nan=1).tolist(), strict=True))
+
+
+def find_echo(own: Trial, lab: Lab, ignore: list[str], among: Sequence[str] | None = None) -> Echo | None:
+    """The column that says most on its own, of all that are not ignored or of some, if it says nearly everything."""
+    study = own.study
+    names = study.plan.selection(own.recipe.model_copy(update={"ignore": ignore})).names
+    shares = unexplained(study, names)
+    ranked = sorted(among or names, key=shares.__getitem__)
+    columns = [name for name in ranked if shares[name] <= ALL_BUT_EXACT] or ranked[:1]
+    others, share = [name for name in names if name not in columns], shares[columns[0]]
+    if share > MOST_UNEXPLAINED or not others or min(map(shares.__getitem__, others)) < 2 * share:
+        return None
+    sample = study.sampled(MOST_ROWS_TO_FIT) if len(study.labelled.rows) > MOST_ROWS_TO_FIT else study
+
+    def best(left_out: list[str]) -> Fit:
+        view = {} if not left_out and ignore == own.recipe.ignore else {"ignore": [*ignore, *left_out]}
+        changes = (patch.compose(afresh(own, probe).patch, view) for probe in study.plan.probes if not probe.costly)
+        trials = [lab.trial(sample, changed(own, change)) for change in changes]
+        return measure(min(trials, key=lambda trial: trial.loss.validation))
+
+    copies = _copies(study, study.table.values(columns[0]))
+    return Echo(columns, share, copies, best(others), best([]), best(columns), measure(baseline(sample)))
+
+
+def _copies(study: Study, values: Floats) -> bool:
+    """It holds the target's own numbers, or has a value for each class."""
+    rows, labelled = study.labelled.rows, study.labelled
+    if labelled.classes:
+        return len(np.unique(values[rows])) <= len(labelled.classes)
+    return bool(np.nanmean((values[rows] - labelled.truth[rows]) ** 2) < ALL_BUT_EXACT * labelled.truth[rows].var())

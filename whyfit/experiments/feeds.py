@@ -1,0 +1,53 @@
+"""A fault in the test rows' feed, planted in training rows, whose targets are known."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from whyfit.arrays import Floats, Ints
+from whyfit.diagnosis.evidence import Shift
+from whyfit.experiments.shifts import LEAST_DISTANCE, distance_between
+from whyfit.preprocess.inputs import Inputs
+
+LEAST_FACTOR = 1.5
+
+
+def planted(training: Inputs, rows: Ints, shift: Shift, shifts: Sequence[Shift], test: Inputs) -> Inputs | None:
+    """These rows alone. None if the shift does not look like a fault."""
+    layout, numbers, slots = training.layout, training.gather(rows), training.slots[rows]
+    drawn = np.random.default_rng(0).integers(len(test), size=len(rows))
+    if shift.column in layout.categories:
+        if not shift.fault:
+            return None
+        at = list(layout.categories).index(shift.column)
+        theirs = test.slots[drawn, at]
+        slots[:, at] = np.where(np.isin(theirs, slots[:, at]), slots[:, at], theirs)
+    else:
+        at = layout.numeric.index(shift.column)
+        ours, theirs = numbers[:, at], test.gather(drawn, np.array([at]))[:, 0]
+        if shift.fault:
+            ours[np.isnan(theirs)] = np.nan
+        elif _in_other_units(ours, theirs) and all(
+            each is shift or each.distance < shift.distance / 2 for each in shifts
+        ):
+            ours[:] = _standard(ours) * np.nanstd(theirs) + np.nanmean(theirs)
+        else:
+            return None
+    return replace(training, numbers=numbers, positions=np.arange(numbers.shape[1]), slots=slots, complete=False)
+
+
+def _in_other_units(ours: Floats, theirs: Floats) -> bool:
+    """The same shape, stretched. Where the rows themselves have changed, other columns move too."""
+    factor = np.nanstd(theirs) / np.nanstd(ours)
+    if not 0 < factor < np.inf or 1 / LEAST_FACTOR < factor < LEAST_FACTOR:
+        return False
+    scales = abs(np.nanmean(theirs) / factor - np.nanmean(ours)) < np.nanstd(ours) / 2 + abs(np.nanmean(ours)) / 5
+    return bool(
+        (scales or factor > 1)
+        and distance_between(_standard(ours).round(1), _standard(theirs).round(1)) < 3 * LEAST_DISTANCE
+    )
+
+
+def _standard(values: Floats) -> Floats:
+    return (values - np.nanmean(values)) / np.nanstd(values)

@@ -1,0 +1,85 @@
+"""Runs experiments within one budget. One that fails or is cut short is reported, and never fails the run."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from whyfit.budget import Budget
+from whyfit.diagnosis.evidence import Fit
+from whyfit.evaluation.search import Search, search
+from whyfit.evaluation.study import Study
+from whyfit.evaluation.trial import Trial
+from whyfit.families.protocol import OUT_OF_TIME
+from whyfit.families.registry import FAMILIES
+from whyfit.record import Json
+from whyfit.spec import patch
+from whyfit.spec.plan import Candidate
+
+T = TypeVar("T")
+
+MOST_ROWS_UNSCREENED = 20_000
+MOST_CELLS_TO_LEARN_FROM = 2_000_000
+"""For a model that is not linear, in an experiment on a large table."""
+
+log = logging.getLogger(__name__)
+
+
+def measure(trial: Trial) -> Fit:
+    study = trial.study
+    loss, score = (
+        trial.estimate(study.loss, trial.loss.validation),
+        trial.estimate(study.metric, trial.score.validation),
+    )
+    return Fit(loss, score, trial.loss.train, trial.score.train)
+
+
+def is_large(study: Study) -> bool:
+    return len(study.labelled.rows) > MOST_ROWS_UNSCREENED and study.plan.spec.diagnosis.depth != "thorough"
+
+
+def changed(trial: Trial, change: Json) -> Candidate:
+    return trial.study.plan.candidate(patch.compose(trial.candidate.patch, change))
+
+
+def affordable(study: Study, candidate: Candidate) -> Candidate:
+    """On a large table a costly model learns from some of each fold's rows, and its patch says so."""
+    recipe = candidate.recipe
+    most = max(round(MOST_CELLS_TO_LEARN_FROM // len(study.plan.selection(recipe).names), -3), MOST_ROWS_UNSCREENED)
+    is_cheap = FAMILIES[recipe.model.family].linear and recipe.preprocess.polynomial == 1
+    if is_cheap or not is_large(study) or study.training_rows(recipe) <= most:
+        return candidate
+    return study.plan.candidate(patch.compose(candidate.patch, {"preprocess": {"max_rows": most}}))
+
+
+@dataclass
+class Lab:
+    budget: Budget
+    untested: list[str] = field(default_factory=list)
+    _known: dict[tuple[int, str], tuple[Search, float]] = field(default_factory=dict)
+
+    def guarded(self, title: str, experiment: Callable[[], T]) -> T | None:
+        try:
+            if self.budget.spent:
+                raise TimeoutError
+            return experiment()
+        except TimeoutError:
+            self.untested.append(f'There was no time for "{title}". Raise time_limit, or use "depth": "thorough".')
+        except Exception as error:
+            log.exception("The experiment %r failed", title)
+            self.untested.append(f'The experiment "{title}" failed: {error}')
+        return None
+
+    def timed(self, study: Study, candidate: Candidate) -> tuple[Search, float]:
+        """Cross-validated on the study's folds, once, with the seconds that it took."""
+        key, start = (id(study), candidate.key), time.perf_counter()
+        if key not in self._known:
+            found = search(study, [candidate], self.budget.share(0.9))
+            if OUT_OF_TIME in found.best.shortfalls:  # a rerun would not be cut short at the same point
+                raise TimeoutError
+            self._known[key] = found, time.perf_counter() - start
+        return self._known[key]
+
+    def trial(self, study: Study, candidate: Candidate) -> Trial:
+        return self.timed(study, candidate)[0].best

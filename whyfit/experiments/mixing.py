@@ -1,0 +1,142 @@
+"""What a shuffled split may put on both sides: twin rows, the rows of one group, or neighbours in time."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whyfit.arrays import Floats, Ints
+from whyfit.data.table import Column, ColumnType, Table
+from whyfit.diagnosis.evidence import Repeats
+from whyfit.evaluation import twins
+from whyfit.evaluation.study import Study
+from whyfit.evaluation.trial import Trial
+from whyfit.lazy import lazy
+from whyfit.preprocess.inputs import Inputs
+from whyfit.record import Json
+from whyfit.spec.profile import is_named_like_an_id
+
+FEWEST_GROUPS, MOST_GROUP_COLUMNS = 15, 2
+MOST_ROWS_IN_AN_UNNAMED_GROUP = 50
+_TIME = re.compile(r"(^|[^a-z])(time|timestamp|date|day|week|month|step|t)($|[^a-z])", re.IGNORECASE)
+_BIRTH = re.compile(r"birth|born|dob|built|founded", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Mixing:
+    own: Trial
+    test: Table | None
+
+    @property
+    def study(self) -> Study:
+        return self.own.study
+
+    @lazy
+    def repeats(self) -> Repeats:
+        study, rows = self.study, self.study.labelled.rows
+        units = twins.twins(self._points)
+        if not (share := _repeated(units).mean()):
+            return Repeats(0, 0, 1)
+        # With each column shuffled on its own, the rows that still repeat do so because the columns have few values.
+        random, inputs = np.random.default_rng(0), self._inputs
+        numbers, slots = (random.permuted(each, axis=0) for each in (inputs.gather(rows), inputs.slots[rows]))
+        shuffled = replace(inputs, numbers=numbers, positions=np.arange(numbers.shape[1]), slots=slots)
+        by_chance = _repeated(twins.twins(twins.points([(shuffled, np.arange(len(rows)))]))).mean()
+        return Repeats(float(share), float(by_chance), _disagreement(study, units))
+
+    def twins_in_test(self, rows: Ints) -> Ints:
+        """Which of these test rows have a twin among the training rows."""
+        assert self.test
+        own = self.study.labelled.rows
+        units = twins.twins(twins.points([(self._inputs, own), (Inputs.of(self.test, self._inputs.layout), rows)]))
+        return np.isin(units[len(own) :], units[: len(own)])
+
+    def twins_apart(self) -> Json:
+        return {"scheme": "twins", **({"ignore": self._ignored} if self._ignored else {})}
+
+    def groups(self) -> Iterator[str]:
+        """Columns that name things with several rows each, of which new rows will bring new ones."""
+        found = (column.name for column in self._spare if self._names_things(column))
+        return (name for name, _ in zip(found, range(MOST_GROUP_COLUMNS), strict=False))
+
+    def period(self) -> str | None:
+        """The first column that says when each row happened, unless the test rows are from the same time."""
+        for column in self._spare:
+            usable = column.distinct >= 30 and not column.missing and not _BIRTH.search(column.name)
+            if usable and (column.type is ColumnType.DATETIME or self._counts_time(column)):
+                return column.name if self.test is None or self._is_new_in_test(column) else None
+        return None
+
+    def _counts_time(self, column: Column) -> bool:
+        named = column.type is ColumnType.NUMBER and _TIME.search(column.name)
+        return bool(named and (np.diff(self.study.table.values(column.name)) >= 0).all())
+
+    def _names_things(self, column: Column) -> bool:
+        named, rows = is_named_like_an_id(column.name), self.study.table.rows - column.missing
+        if not FEWEST_GROUPS <= column.distinct <= rows / 1.5 or (column.type.is_numeric and not column.whole):
+            return False
+        if self.test and column.name in self.test.by_name and (named or not column.type.is_numeric):
+            return self._is_new_in_test(column)
+        if named:
+            return True
+        if column.type.is_numeric and column.name not in self.own.recipe.ignore:
+            return False
+        if column.name not in self._inputs.layout.names:
+            return self._known_by_its_rows(column)
+        return rows / column.distinct <= MOST_ROWS_IN_AN_UNNAMED_GROUP and self._known_by_its_rows(column)
+
+    def _known_by_its_rows(self, column: Column) -> bool:
+        """By the other columns, a row's nearest neighbour is mostly of its own group."""
+        study, rows = self.study, self.study.labelled.rows[:3000]
+        if not (names := [name for name in self._inputs.layout.names if name != column.name]):
+            return False
+        _, nearest = twins.neighbours(twins.points([(study.inputs(names), rows)]), 1)
+        groups = study.table.values(column.name)[rows]
+        return bool((groups == groups[nearest[:, 0]]).mean() > 0.8)
+
+    def _is_new_in_test(self, column: Column) -> bool:
+        """Most test rows have a group that training lacks, or a later time."""
+        assert self.test
+        if column.name not in self.test.by_name:
+            return True
+        old, new = self.study.table, self.test
+        if column.name in new.positions:
+            before, after = old.values(column.name), new.values(column.name)
+            is_group = is_named_like_an_id(column.name)
+            return bool((~np.isin(after, before) if is_group else after > np.nanmax(before)).mean() > 0.5)
+        if column.name in old.positions:
+            return False
+        return bool(
+            np.isin(np.array(new.levels(column.name))[new.codes(column.name)], old.levels(column.name)).mean() < 0.5
+        )
+
+    @property
+    def _spare(self) -> list[Column]:
+        spec = self.study.plan.spec
+        return [column for column in self.study.table.columns if column.name not in (spec.target, spec.weight)]
+
+    @property
+    def _ignored(self) -> list[str]:
+        return self.own.recipe.ignore
+
+    @lazy
+    def _inputs(self) -> Inputs:
+        return self.study.compared(self._ignored)
+
+    @lazy
+    def _points(self) -> Floats:
+        return twins.points([(self._inputs, self.study.labelled.rows)])
+
+
+def _repeated(units: Ints) -> Ints:
+    return np.bincount(units)[units] > 1
+
+
+def _disagreement(study: Study, units: Ints) -> float:
+    """How much twins' targets differ, as a share of how much any two rows' do."""
+    order = np.argsort(units, kind="stable")
+    target, pairs = study.labelled.truth[study.labelled.rows][order], np.diff(units[order]) == 0
+    if study.labelled.classes:
+        return float((np.diff(target)[pairs] != 0).mean() / (1 - ((np.bincount(target) / len(target)) ** 2).sum()))
+    return float((np.diff(target)[pairs] ** 2).mean() / 2 / target.var())
