@@ -2,7 +2,8 @@
 
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic_core import PydanticCustomError
 
 Json: TypeAlias = dict[str, Any]
 Label: TypeAlias = bool | int | float | str
@@ -18,3 +19,15 @@ class Record(BaseModel):
     """Part of a result."""
 
     model_config = ConfigDict(frozen=True)
+
+
+def described(allowed: str) -> WrapValidator:
+    """One message for a value that can take several forms, in place of one for each form."""
+
+    def check(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise PydanticCustomError("no_form", "should be {allowed}", {"allowed": allowed}) from None
+
+    return WrapValidator(check)

@@ -6,8 +6,8 @@ import polars as pl
 import whyfit
 from whyfit.data.read import read_table
 
-REGRESSORS = ["linear", "ridge", "lasso", "elastic_net", "svm", "tree", "forest", "boosting", "mlp"]
-CLASSIFIERS = ["logistic", "svm", "tree", "forest", "boosting", "mlp"]
+REGRESSORS = ["linear", "ridge", "lasso", "elastic_net", "svm", "tree", "forest", "boosting", "mlp", "blend"]
+CLASSIFIERS = ["logistic", "svm", "tree", "forest", "boosting", "mlp", "blend"]
 QUICK = {"diagnosis": {"depth": "quick"}}
 
 
@@ -40,6 +40,7 @@ def fit(frame, model, **spec):
 def small(family):
     """The family, sized to train in a few milliseconds."""
     sizes = {"forest": {"n_estimators": 8}, "boosting": {"n_estimators": 8}, "mlp": {"epochs": 8, "batch_size": 32}}
+    sizes["blend"] = {"members": [{"family": "svm"}, {"family": "boosting", "n_estimators": 8}], "weights": [3, 1]}
     return {"family": family, **sizes.get(family, {})}
 
 

@@ -12,6 +12,9 @@ from whyfit.record import Json, Label
 MATERIAL = 1 / 8
 """The share of the skill range that a fault must cost to count."""
 
+Kind: TypeAlias = Literal["change", "optimisation", "probe", "blend"]
+"""A change to the run's own model, the same model better solved, a sound model of another kind, or a blend."""
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -42,8 +45,7 @@ class Experiment:
     title: str
     patch: Json
     fit: Fit
-    kind: Literal["change", "optimisation", "probe"] = "change"
-    """A change to the run's own model, the same model better solved, or a sound model of another kind."""
+    kind: Kind = "change"
     seconds: float = 0.0
     rows: int = 0
 
@@ -181,6 +183,8 @@ class Evidence:
     baseline: Fit
     own: Fit
     experiments: Sequence[Experiment] = ()
+    blends: Sequence[Experiment] = ()
+    """For remedies alone. A blend beats nearly any one model, so it proves no fault."""
     screened: Sequence[Experiment] = ()
     """Run on a sample of a large table, to pick the ones worth running on all of it."""
     experimented: bool = True

@@ -4,12 +4,14 @@ import math
 
 from whyfit.diagnosis.claim import Claim, Terms, best_help, claim, helps
 from whyfit.diagnosis.evidence import Evidence, Experiment
+from whyfit.diagnosis.optimization import better_solved
 from whyfit.record import Json
 
 
 def overfit(evidence: Evidence) -> Claim | None:
     """The model does far better on rows that it has seen, and restraining it helps on the others."""
-    own = evidence.own
+    solved = better_solved(evidence)
+    own = solved.fit if solved else evidence.own
     restraints = [each for each in evidence.experiments if each.fit.train_loss > own.train_loss]
     proof = best_help(evidence, own, (each for each in restraints if each.kind != "probe"), by=evidence.material)
     # Some other family is often a little better, so a stiffer kind of model must win by twice as much.

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from whyfit.diagnosis.claim import best_help
-from whyfit.diagnosis.evidence import Evidence, Experiment
+from whyfit.diagnosis.evidence import Evidence, Experiment, Fit
 from whyfit.diagnosis.records import Measured, Remedy
 
+LEAST_EDGE, LIKELY = 0.03, 0.75
 EXACT = 1e-12
 """A share of the baseline's loss below which all that is left is rounding."""
 
@@ -17,15 +18,26 @@ def remedies(evidence: Evidence, proofs: Sequence[Experiment]) -> list[Remedy]:
     if evidence.own.loss.value < EXACT * evidence.baseline.loss.value:
         return []
     within = best_help(evidence, own, (each for each in evidence.experiments if each.kind != "probe"), by=least)
-    overall = best_help(
-        evidence, within.fit if within else own, evidence.experiments, by=least / 2 if within else least
-    )
+    overall = best_help(evidence, own, [*evidence.experiments, *evidence.blends], by=least)
+    if within and overall and not _is_worth_a_change_of_family(evidence, within.fit, overall.fit):
+        overall = None
     offered = {id(each): each for each in (overall, within, *proofs) if each and each.patch}
     return [_remedy(evidence, each) for each in sorted(offered.values(), key=lambda each: each.fit.loss.value)]
 
 
+def _is_worth_a_change_of_family(evidence: Evidence, within: Fit, other: Fit) -> bool:
+    """It is likely to be better, and by a share of the whole gain that is worth having."""
+    edge, whole = (
+        within.loss - other.loss,
+        min(evidence.own.loss.value, evidence.baseline.loss.value) - other.loss.value,
+    )
+    return (
+        edge.value > LEAST_EDGE * whole and (edge.draws > 0).mean() > LIKELY and evidence.gain(within, other).value >= 0
+    )
+
+
 def _remedy(evidence: Evidence, experiment: Experiment) -> Remedy:
     before, after = evidence.own, experiment.fit
-    interval = evidence.gain(before, after).reported(picked_from=len(evidence.experiments))
+    interval = evidence.gain(before, after).reported(picked_from=len(evidence.experiments) + len(evidence.blends))
     measured = Measured(before=before.score.value, after=after.score.value, gain_interval=interval)
     return Remedy(title=experiment.title, patch=experiment.patch, measured=measured)

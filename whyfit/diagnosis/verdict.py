@@ -131,7 +131,10 @@ def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> t
 
 
 def _scores(evidence: Evidence) -> Scores:
-    run, scores = evidence.as_run or evidence, [evidence.own, *(each.fit for each in evidence.experiments)]
+    run, scores = (
+        evidence.as_run or evidence,
+        [evidence.own, *(each.fit for each in (*evidence.experiments, *evidence.blends))],
+    )
     best = (max if evidence.higher_is_better else min)(each.score.value for each in scores)
     return Scores(
         baseline=run.baseline.score.value,
@@ -153,5 +156,5 @@ def _reports(evidence: Evidence) -> list[ExperimentReport]:
             rows=each.rows,
             seconds=round(each.seconds, 4),
         )
-        for each in (*evidence.experiments, *evidence.screened)
+        for each in (*evidence.experiments, *evidence.blends, *evidence.screened)
     ]

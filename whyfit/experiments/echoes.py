@@ -48,7 +48,7 @@ def find_echo(own: Trial, lab: Lab, ignore: list[str], among: Sequence[str] | No
 
     def best(left_out: list[str]) -> Fit:
         view = {} if not left_out and ignore == own.recipe.ignore else {"ignore": [*ignore, *left_out]}
-        changes = (patch.compose(afresh(own, probe).patch, view) for probe in study.plan.probes if not probe.costly)
+        changes = (patch.compose(afresh(own, probe).patch, view) for probe in study.plan.probes)
         trials = [lab.trial(sample, changed(own, change)) for change in changes]
         return measure(min(trials, key=lambda trial: trial.loss.validation))
 

@@ -63,6 +63,7 @@ class _Inquiry:
         evidence = replace(
             run.evidence,
             experiments=[experiment for experiment, _ in runner.done],
+            blends=guarded("Blending", runner.blend) or (),
             screened=runner.screened,
             outliers=self._outliers(),
         )

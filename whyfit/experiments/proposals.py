@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
+from whyfit.diagnosis.evidence import Kind
 from whyfit.errors import SpecError, quoted
 from whyfit.evaluation.trial import Trial
-from whyfit.families.protocol import Change, Direction
+from whyfit.families.protocol import Change, Direction, When
 from whyfit.families.registry import FAMILIES
 from whyfit.preprocess.polynomial import count_terms
 from whyfit.spec import patch
@@ -21,9 +21,9 @@ MOST_ROWS_TO_AUGMENT = 5000
 class Proposal:
     title: str
     direction: Direction
-    kind: Literal["change", "optimisation", "probe"]
+    kind: Kind
     candidate: Candidate
-    follows_up: bool
+    when: When
 
 
 def propose(own: Trial, untried: Sequence[Candidate], left_out: Sequence[str]) -> list[Proposal]:
@@ -43,21 +43,25 @@ def propose(own: Trial, untried: Sequence[Candidate], left_out: Sequence[str]) -
     if left_out:
         ignore = [name for name in asked.recipe.ignore if name not in left_out]
         changes.append(Change(f"Stop ignoring {quoted(left_out)}", Direction.FREE, {"ignore": ignore}))
-    seen, proposals = {each.key for each in plan.candidates} - {each.key for each in untried}, []
-    for change in [*changes, *(afresh(own, probe) for probe in plan.contenders)]:
-        try:
-            candidate = plan.candidate(patch.compose(asked.patch, change.patch))
-        except SpecError:  # a step past the end of a parameter's range
-            continue
-        if candidate.key not in seen:
-            seen.add(candidate.key)
-            other = change not in changes and candidate.recipe.model.family != family.name
-            solves = change.direction is Direction.OPTIMISE
-            kind: Literal["change", "optimisation", "probe"] = (
-                "probe" if other else "optimisation" if solves else "change"
-            )
-            proposals.append(Proposal(change.title, change.direction, kind, candidate, change.follows_up))
-    return sorted(proposals, key=lambda proposal: (proposal.follows_up, proposal.kind != "probe"))
+    kinds: list[tuple[Change, Kind]] = [
+        (each, "optimisation" if each.direction is Direction.OPTIMISE else "change") for each in changes
+    ]
+    for probe in plan.contenders:
+        kinds.append((afresh(own, probe), "change" if probe.patch["model"]["family"] == family.name else "probe"))
+    seen, proposals = {each.key for each in plan.candidates} - {each.key for each in untried} | {asked.key}, []
+    for found in filter(None, (proposal(own, *each) for each in kinds)):
+        if found.candidate.key not in seen:
+            seen.add(found.candidate.key)
+            proposals.append(found)
+    return sorted(proposals, key=lambda each: (each.when.value, each.kind != "probe"))
+
+
+def proposal(own: Trial, change: Change, kind: Kind) -> Proposal | None:
+    try:
+        candidate = own.study.plan.candidate(patch.compose(own.candidate.patch, change.patch))
+    except SpecError:  # a step past the end of a parameter's range
+        return None
+    return Proposal(change.title, change.direction, kind, candidate, change.when)
 
 
 def _plainly(own: Trial, change: Change) -> Change:
@@ -101,13 +105,13 @@ def _restraints(own: Trial) -> Iterator[Change]:
     elif (features := selection.numeric + selection.levels) >= FEWEST_FEATURES_TO_SELECT:
         kept = min(features // 3, round(len(own.study.labelled.rows) ** 0.5))
         yield Change(
-            f"Keep the {kept} most useful features", Direction.RESTRAIN, {"preprocess": {"select": kept}}, True
+            f"Keep the {kept} most useful features", Direction.RESTRAIN, {"preprocess": {"select": kept}}, When.BEATEN
         )
     if options.augment:
         yield Change("Add no noisy copies", Direction.FREE, {"preprocess": {"augment": None}})
     elif selection.numeric and len(own.study.labelled.rows) <= MOST_ROWS_TO_AUGMENT:
         noisy = {"preprocess": {"augment": {"noise": 0.3, "copies": 2}}}
-        yield Change("Add two noisy copies of each training row", Direction.RESTRAIN, noisy, True)
+        yield Change("Add two noisy copies of each training row", Direction.RESTRAIN, noisy, When.BEATEN)
     if options.max_rows:
         yield Change("Learn from every row", Direction.EITHER, {"preprocess": {"max_rows": None}})
 

@@ -8,9 +8,10 @@ from whyfit.errors import SpecError
 from whyfit.evaluation.search import Search, Tried
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
+from whyfit.experiments.blending import blend
 from whyfit.experiments.lab import Lab, affordable, is_large, measure
 from whyfit.experiments.proposals import Proposal
-from whyfit.families.protocol import Direction
+from whyfit.families.protocol import Direction, When
 from whyfit.record import Json
 
 SCREENING_ROWS = 8_000
@@ -38,16 +39,28 @@ class Runner:
                 self.tried += found[1].tried
             self.progress((at + 1) / len(proposals))
 
+    def blend(self) -> list[Experiment]:
+        """Where the run's own model is beaten, as a remedy."""
+        trials, own = [self.own, *(trial for _, trial in self.done)], self.own.loss.validation
+        best = min(trial.loss.validation for trial in trials)
+        beaten = own - best > (self.baseline.loss.validation - best) * MATERIAL / 2 > 0
+        proposal = blend(self.own, trials) if beaten and not is_large(self.own.study) else None
+        found = proposal and self._try(self.own.study, proposal)
+        return [found[0]] if found else []
+
     def _could_help(self, proposal: Proposal) -> bool:
         if self.own.study.plan.spec.diagnosis.depth == "thorough":
             return True
-        own = self.own.loss
-        best = min([own.validation, *(trial.loss.validation for _, trial in self.done)])
+        own, losses = self.own.loss, [(each.kind, each.fit.loss.value) for each, _ in self.done]
+        best = min([own.validation, *(loss for _, loss in losses)])
         least = (self.baseline.loss.validation - best) * MATERIAL / 2
-        if proposal.follows_up and own.validation - best <= least:
+        if proposal.when is When.THOROUGH or (proposal.when is When.BEATEN and own.validation - best <= least):
             return False
-        # Restraint cannot win back more than the gap between the training loss and the held-out one.
-        return proposal.direction is not Direction.RESTRAIN or own.validation - own.train > least
+        if proposal.direction is Direction.RESTRAIN:  # it wins back no more than the gap, and raises the training loss
+            return own.validation - own.train > least and own.train < best + least
+        if proposal.when is When.BEATEN and proposal.direction is Direction.OPTIMISE:
+            return min([own.train, *(loss for kind, loss in losses if kind == "optimisation")]) - best > 2 * least
+        return True
 
     def _screen(self, proposals: list[Proposal]) -> list[Proposal]:
         """The best of each kind on a sample of the rows, if it beats the run's own model there."""
@@ -65,7 +78,7 @@ class Runner:
         for experiment, trial in sorted(race.done, key=lambda done: -done[1].loss.validation):
             if trial.loss.validation < 0.99 * own.loss.validation:
                 best[experiment.kind] = next(each for each in proposals if each.candidate is trial.candidate)
-        return [replace(each, follows_up=False) for each in best.values()]
+        return [replace(each, when=When.ALWAYS) for each in best.values()]
 
     def _try(self, study: Study, proposal: Proposal) -> tuple[Experiment, Search] | None:
         candidate = affordable(study, proposal.candidate)

@@ -104,6 +104,15 @@ class Direction(Enum):
     """The same capacity, better solved."""
 
 
+class When(Enum):
+    """A change is worth its time."""
+
+    ALWAYS = auto()
+    BEATEN = auto()
+    """Something has clearly beaten the run's own model."""
+    THOROUGH = auto()
+
+
 @dataclass(frozen=True)
 class Change:
     """A change to the spec that might help, in words and as a patch."""
@@ -112,10 +121,7 @@ class Change:
     """`{reset}` in it stands for the stated parameters that the patch puts back to their defaults."""
     direction: Direction
     patch: Json = field(hash=False)
-    follows_up: bool = False
-    """It is worth its time only once something has clearly beaten the run's own model."""
-    costly: bool = False
-    """A probe that is left out where many are run."""
+    when: When = When.ALWAYS
 
 
 class Family(ABC, Generic[P]):
@@ -137,6 +143,9 @@ class Family(ABC, Generic[P]):
     @property
     def name(self) -> str:
         return self.params.model_fields["family"].default
+
+    def suits(self, task: Task, classes: int) -> bool:
+        return task in self.tasks and classes <= self.most_classes
 
     def resolve(self, params: P, problem: Problem) -> P:
         """Fills in the defaults that depend on the problem or on other parameters, and refuses what cannot be done."""

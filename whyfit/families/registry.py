@@ -3,16 +3,17 @@
 import importlib
 from typing import Any, Literal
 
+from whyfit.families.blend import Blend
 from whyfit.families.boosting import Boosting
 from whyfit.families.linear.logistic import Logistic
 from whyfit.families.linear.regression import ElasticNet, Lasso, Linear, Ridge
 from whyfit.families.mlp.family import Mlp
-from whyfit.families.protocol import Change, Family, Params
+from whyfit.families.protocol import Change, Family, FoldByFold, Params
 from whyfit.families.svm import Svm
 from whyfit.families.trees import Forest, Tree
 from whyfit.task import Task
 
-_ALL: tuple[Family[Any], ...] = (
+_EACH: tuple[Family[Any], ...] = (
     Linear(),
     Ridge(),
     Lasso(),
@@ -24,6 +25,8 @@ _ALL: tuple[Family[Any], ...] = (
     Boosting(),
     Mlp(),
 )
+BLEND = Blend([family for family in _EACH if isinstance(family, FoldByFold)])
+_ALL = (*_EACH, BLEND)
 FAMILIES = {family.name: family for family in _ALL}
 
 
@@ -37,7 +40,7 @@ PARAMS: dict[str, type[Params]] = {"auto": Auto} | {name: family.params for name
 
 
 def suited(task: Task, classes: int) -> list[Family[Any]]:
-    return [family for family in _ALL if task in family.tasks and classes <= family.most_classes]
+    return [family for family in _ALL if family.suits(task, classes)]
 
 
 def probes(task: Task, classes: int, rows: int, mean_weight: float) -> list[Change]:

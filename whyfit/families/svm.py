@@ -63,7 +63,7 @@ class Svm(FoldByFold[SvmParams]):
             return None
         # Weights multiply C, and at a huge one the solver never ends.
         model = {"family": self.name, "C": float(f"{3 / mean_weight:.3g}")}
-        return Change("Use a kernel SVM", Direction.EITHER, {"model": model}, costly=True)
+        return Change("Use a kernel SVM", Direction.EITHER, {"model": model})
 
 
 def _solve(

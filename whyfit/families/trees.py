@@ -19,6 +19,7 @@ from whyfit.families.protocol import (
     Params,
     Predictor,
     Problem,
+    When,
 )
 from whyfit.families.tree_arrays import TreeArrays, node_values
 from whyfit.preprocess.features import Features
@@ -131,7 +132,7 @@ class Forest(_Trees[ForestParams]):
 
     def probe(self, rows: int, mean_weight: float) -> Change:
         model = {"family": self.name, "min_samples_leaf": 3, "max_features": 0.33}
-        return Change("Use a random forest", Direction.EITHER, {"model": model}, follows_up=True)
+        return Change("Use a random forest", Direction.EITHER, {"model": model}, When.THOROUGH)
 
 
 def _leaf_changes(params: _Growth, rows: int, sizes: Sequence[int]) -> Iterator[Change]:

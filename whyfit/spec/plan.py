@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from whyfit.data.rows import table_from_rows
 from whyfit.data.table import Column, ColumnType
 from whyfit.errors import DataError, Fault, SpecError, quoted
-from whyfit.families.protocol import Change, Problem
+from whyfit.families.protocol import Change, Problem, When
 from whyfit.families.registry import FAMILIES, Auto, probes, suited
 from whyfit.lazy import lazy
 from whyfit.preprocess.encoder import MOST_LEVELS
@@ -110,7 +110,7 @@ class Plan:
 
     @property
     def probes(self) -> list[Change]:
-        return [probe for probe in self.contenders if not probe.follows_up]
+        return [probe for probe in self.contenders if probe.when is When.ALWAYS]
 
     @lazy
     def contenders(self) -> list[Change]:

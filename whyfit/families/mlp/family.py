@@ -13,7 +13,8 @@ from whyfit.families.mlp.material import Material
 from whyfit.families.mlp.member import Member
 from whyfit.families.mlp.network import Network
 from whyfit.families.mlp.params import MlpParams, resolve
-from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Fits, Lesson, Predictor, Problem, Stacking
+from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Fits, Lesson, Predictor, Problem, Stacking, When
+from whyfit.families.svm import MOST_ROWS_TO_PROBE
 from whyfit.host import Host
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.rows import Rows
@@ -99,7 +100,8 @@ class Mlp(Stacking[MlpParams]):
         return {count: params.model_copy(update={"epochs": count, "early_stopping": False}) for count in counts}
 
     def probe(self, rows: int, mean_weight: float) -> Change:
-        return Change("Use a neural network", Direction.EITHER, {"model": {"family": self.name}}, follows_up=True)
+        when = When.BEATEN if rows > MOST_ROWS_TO_PROBE else When.THOROUGH  # it stands in for the kernel
+        return Change("Use a neural network", Direction.EITHER, {"model": {"family": self.name}}, when)
 
 
 def _network(member: Member) -> Network:

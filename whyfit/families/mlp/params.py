@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
-from pydantic_core import PydanticCustomError
+from pydantic import Field
 
 from whyfit.errors import Fault, SpecError
 from whyfit.families.protocol import Params, Problem
-from whyfit.record import Choice, Json
+from whyfit.record import Choice, Json, described
 
 Activation: TypeAlias = Literal["relu", "logistic", "tanh", "lecun_tanh", "twisted_tanh", "gelu", "selu"]
 Optimizer: TypeAlias = Literal["adam", "sgd", "rmsprop", "rprop", "lbfgs", "cg"]
@@ -25,18 +24,6 @@ MOST_RAMPS = 512
 """In all, where `bins` is left out."""
 
 
-def _described(allowed: str) -> WrapValidator:
-    """One message for a value that can take several forms, in place of one for each form."""
-
-    def check(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return handler(value)
-        except ValidationError:
-            raise PydanticCustomError("no_form", "should be {allowed}", {"allowed": allowed}) from None
-
-    return WrapValidator(check)
-
-
 _Rows = Annotated[int, Field(ge=1, le=10**9)]
 _Widths = Annotated[list[Annotated[int, Field(ge=1, le=8192)]], Field(max_length=100)]
 _Multipliers = list[Annotated[float, Field(ge=0, le=1e6)]]
@@ -49,7 +36,7 @@ class Growing(Choice):
 
 class MlpParams(Params):
     family: Literal["mlp"] = "mlp"
-    hidden: Annotated[_Widths | None, _described("a list of up to 100 widths, each from 1 to 8,192")] = Field(
+    hidden: Annotated[_Widths | None, described("a list of up to 100 widths, each from 1 to 8,192")] = Field(
         None, description="Left out: a network made for tables."
     )
     activation: Activation = "relu"
@@ -62,11 +49,11 @@ class MlpParams(Params):
     learning_rate: float | None = Field(None, gt=0, le=1e12, description="Left out: a good one is found.")
     layer_rates: Annotated[
         LayerRates | _Multipliers,
-        _described('"equal", "sqrt_fan_in", "later_faster", "earlier_faster" or a list of multipliers from 0 to 1e6'),
+        described('"equal", "sqrt_fan_in", "later_faster", "earlier_faster" or a list of multipliers from 0 to 1e6'),
     ] = "equal"
     schedule: Schedule | None = Field(None, description="Left out: cosine, or constant for rprop, lbfgs and cg.")
     batch_size: Annotated[
-        _Rows | Literal["full"] | Growing | None, _described('a number of rows, "full" or {"start": 16, "end": 512}')
+        _Rows | Literal["full"] | Growing | None, described('a number of rows, "full" or {"start": 16, "end": 512}')
     ] = None
     sampling: Literal["shuffle", "ordered", "stratified", "hard"] = "shuffle"
     epochs: int | None = Field(None, ge=1, le=1_000_000, description="Left out: more for a smaller table.")
