@@ -21,6 +21,10 @@ class Estimate:
     value: float
     draw: Callable[[], Floats]
 
+    @classmethod
+    def exactly(cls, value: float) -> "Estimate":
+        return cls(value, lambda: np.array([value]))
+
     @lazy
     def draws(self) -> Floats:
         return self.draw()

@@ -107,6 +107,7 @@ class Echo:
 
     columns: list[str]
     unexplained: float
+    classifies: bool
     copies: bool
     """The first holds the target's own numbers, or a value for each class."""
     alone: Fit

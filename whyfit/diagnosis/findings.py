@@ -38,7 +38,7 @@ def _of_columns(evidence: Evidence) -> Iterator[Finding]:
     if columns := evidence.model.unused_columns:
         message = f"The model learns nothing from {quoted(columns)}: the same, or empty, in every row."
         yield _finding("constant_columns", "info", message, columns)
-    if echo := evidence.echo:
+    if (echo := evidence.echo) and echo.alone.loss.value < echo.baseline.loss.value / 3:
         message = (
             f"{quoted(echo.columns)} alone explains {1 - echo.unexplained:.0%} of the target. It does not behave like "
             "a leak, but check that it is known before the target is."

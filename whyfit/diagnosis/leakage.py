@@ -1,29 +1,30 @@
 """Leakage: the held-out rows are easier than new rows will be."""
 
 from whyfit.diagnosis.claim import Claim, is_real, shown
-from whyfit.diagnosis.evidence import MATERIAL, Echo, Evidence, Leak, Repeats
+from whyfit.diagnosis.evidence import MATERIAL, Echo, Evidence, Leak, Outcome, Repeats
 from whyfit.diagnosis.records import Measured, Remedy
 from whyfit.errors import quoted
+from whyfit.estimate import Estimate
 
 MOST_UNEXPLAINED = 0.25
 """Of the target's variance, by a column that restates it."""
 LEAST_RISE = 2.5
 LEAST_SHARE_OF_TWINS = 0.05
-LEAST_OPTIMISM = 0.2
-"""Of the honest loss."""
+LEAST_COST = {"groups": (1, 1 / 3), "periods": (2, 0.5)}
+"""So many times the material loss, or else this share of the honest one. These two are harder to be sure of."""
 
 
 def restates(echo: Echo) -> bool:
-    """The score collapses without the column, and the other columns, which do bear on the target, add next to nothing
-    to it. That is what a column made from the target does. A strong cause leaves them their part, and where they have
-    none the problem is simply easy."""
-    alone, together, without, baseline = (
-        each.loss.value for each in (echo.alone, echo.together, echo.without, echo.baseline)
-    )
-    collapses = without > LEAST_RISE * min(alone, together) and without - together > MATERIAL * baseline
-    hides_the_rest = (alone - together) / baseline < max(0.25 * alone / baseline * (1 - without / baseline), 0.003)
-    others_know = without < 0.97 * baseline and is_real(echo.baseline, echo.without)
-    return collapses and hides_the_rest and (others_know or echo.copies)
+    """The score collapses without the column, and the other columns, which do bear on the target, add to it no more
+    than independent evidence would. That is what a column made from the target does. Beside a strong cause they add
+    far more, since they explain what it leaves; and where they know nothing, the problem is simply easy."""
+    fits = echo.alone, echo.together, echo.without
+    alone, together, without = (max(each.loss.value / echo.baseline.loss.value, 1e-12) for each in fits)
+    collapses = without > LEAST_RISE * min(alone, together) and without - together > 0.03
+    # Independent evidence multiplies a log loss's share, and adds to a squared error's inverse.
+    expected = alone * min(without, 1) if echo.classifies else 1 / (1 / alone + max(1 / without - 1, 0))
+    others_know = without < 0.97 and is_real(echo.baseline, echo.without)
+    return collapses and together > 0.8 * expected - 0.003 and (others_know or echo.copies)
 
 
 def beyond_chance(repeats: Repeats) -> bool:
@@ -34,9 +35,8 @@ def beyond_chance(repeats: Repeats) -> bool:
 def matters(leak: Leak, baseline: float) -> bool:
     claimed, honest = leak.control or leak.claimed, leak.honest
     material = MATERIAL * (baseline - leak.claimed.loss.value)
-    least = {"groups": material, "periods": 2 * material}.get(
-        leak.kind, min(material, LEAST_OPTIMISM * honest.loss.value)
-    )
+    times, optimism = LEAST_COST.get(leak.kind, (1, 0.2))
+    least = min(times * material, optimism * honest.loss.value)
     return material > 0 and honest.loss.value - claimed.loss.value > least and is_real(honest, claimed)
 
 
@@ -46,7 +46,8 @@ def leakage(evidence: Evidence) -> Claim | None:
         return None
     in_training = [leak for leak in evidence.leaks if leak.patch]
     first, last = (in_training[0], in_training[-1]) if in_training else (evidence.leaks[0],) * 2
-    cost = evidence.gain(last.honest, first.claimed)
+    claimed = Outcome(first.claimed.loss, Estimate.exactly(first.claimed.score.value))
+    cost = evidence.gain(last.honest, claimed)
     ordered = sorted(evidence.leaks, key=lambda leak: leak.patch is None)
     sentences = [sentence for leak in ordered for sentence in _told(evidence, leak)]
     remedy = Remedy(
@@ -57,7 +58,7 @@ def leakage(evidence: Evidence) -> Claim | None:
         measured=Measured(
             before=first.claimed.score.value,
             after=last.honest.score.value,
-            gain_interval=evidence.gain(first.claimed, last.honest).reported(),
+            gain_interval=evidence.gain(claimed, last.honest).reported(),
         ),
         evidence=["The score gets worse, and is then the one that new rows will get."],
     )

@@ -13,7 +13,7 @@ from whyfit.record import Json
 
 FACTORS = (2, 10)
 POWERS = np.geomspace(0.25, 4, 17)
-LEAST_GAIN = 0.03
+LEAST_GAIN = 0.05
 """Of the loss, at ten times the rows."""
 
 
@@ -21,6 +21,8 @@ LEAST_GAIN = 0.03
 class Outlook:
     scores: dict[int, Estimate]
     """By the factor on the rows."""
+    refitted: float
+    """What the final model gains on a fold's by having all the rows, in the metric's units."""
     helps: bool
     sentence: str
 
@@ -31,7 +33,7 @@ def outlook(evidence: Evidence) -> Outlook | None:
     own, sign = evidence.own, -1 if evidence.higher_is_better else 1
     sizes, fits = np.array(list(evidence.learning)), evidence.learning.values()
 
-    def extended(points: list[Estimate], train: float, sign: int, factor: int) -> Estimate:
+    def extended(points: list[Estimate], train: float, sign: int, factor: float) -> Estimate:
         def at(lines: Floats) -> Floats:
             return sign * _extend(sizes / sizes[-1], sign * lines, sign * train, factor)
 
@@ -39,14 +41,16 @@ def outlook(evidence: Evidence) -> Outlook | None:
         return Estimate(value, lambda: at(np.array([each.draws for each in points])))
 
     scores = {factor: extended([fit.score for fit in fits], own.train_score, sign, factor) for factor in FACTORS}
+    whole = extended([fit.score for fit in fits], own.train_score, sign, evidence.model.rows / sizes[-1])
+    refitted = sign * (own.score.value - whole.value)
     gain = own.loss - extended([fit.loss for fit in fits], own.train_loss, 1, FACTORS[-1])
     if gain.value > LEAST_GAIN * own.loss.value and gain.interval()[0] > 0:
         twice, tenfold = (shown(each.value) for each in scores.values())
         told = f"Twice the rows would bring {evidence.metric} to about {twice}, and ten times as many to {tenfold}."
-        return Outlook(scores, True, told)
+        return Outlook(scores, refitted, True, told)
     if gain.interval()[1] > 3 * LEAST_GAIN * own.loss.value:
-        return Outlook(scores, False, "The learning curve is too noisy to say what more rows would buy.")
-    return Outlook(scores, False, "The learning curve is flat: more rows will not help this model.")
+        return Outlook(scores, refitted, False, "The learning curve is too noisy to say what more rows would buy.")
+    return Outlook(scores, refitted, False, "The learning curve is flat: more rows will not help this model.")
 
 
 def learning_curve(evidence: Evidence, ahead: Outlook | None) -> Json:
@@ -63,7 +67,7 @@ def learning_curve(evidence: Evidence, ahead: Outlook | None) -> Json:
     return {"rows": rows, **lines, "extrapolated": extended, "more_rows_help": ahead.helps, "summary": ahead.sentence}
 
 
-def _extend(sizes: Floats, lines: Floats, train: float, factor: int) -> Floats:
+def _extend(sizes: Floats, lines: Floats, train: float, factor: float) -> Floats:
     """Each column of losses as a + b / rows^power, through its last point. The power is the best of a range, and the
     floor is no lower than the training loss, which only rises with more rows."""
     shapes = sizes[:-1, None] ** -POWERS - 1
@@ -73,4 +77,4 @@ def _extend(sizes: Floats, lines: Floats, train: float, factor: int) -> Floats:
     heights = heights.clip(0, np.maximum(lines[-1] - train, 0))
     misfit = (care[..., None] * (shapes[..., None] * heights - rises[:, None]) ** 2).sum(axis=0)
     best = misfit.argmin(axis=0)
-    return lines[-1] - heights[best, np.arange(len(best))] * (1 - float(factor) ** -POWERS[best])
+    return lines[-1] - heights[best, np.arange(len(best))] * (1 - factor ** -POWERS[best])

@@ -29,13 +29,14 @@ def _symptoms(evidence: Evidence) -> Iterator[tuple[Symptom, str]]:
             f"Its columns are not scaled, and their sizes run from {shown(sizes[0])} to {shown(sizes[1])}.",
         )
     epochs = [each for each in model.epochs if (each.repeat, each.fold) == (0, 0)]
-    start = np.array([each.train for each in epochs[:1]], float)
-    if any(each.train is None for each in model.epochs) or evidence.own.train_loss > 2 * evidence.baseline.loss.value:
+    losses = _line(epochs, "train")
+    wild = evidence.own.train_loss > 2 * evidence.baseline.loss.value and (not epochs or (np.diff(losses) > 0).any())
+    if wild or any(each.train is None for each in model.epochs):
         yield "diverged", "Its steps are so large that the loss blew up."
-    if epochs and np.isfinite(start).all():
+    if epochs and np.isfinite(losses[0]):
         yield from _of_network(epochs)
     if not epochs and model.shortfalls:
-        yield "not_converged", model.shortfalls[0]
+        yield "not_converged", "Its solver was stopped before it had converged."
 
 
 def _of_network(epochs: Sequence[Epoch]) -> Iterator[tuple[Symptom, str]]:

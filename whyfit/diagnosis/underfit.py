@@ -4,6 +4,8 @@ from whyfit.diagnosis.claim import Claim, Terms, best_help, claim
 from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.optimization import better_solved
 
+MOST_OF_IT = 2 / 3
+
 
 def underfit(evidence: Evidence) -> Claim | None:
     """Well solved, the model does no better on its own rows than a more flexible one does on new rows."""
@@ -21,6 +23,9 @@ def underfit(evidence: Evidence) -> Claim | None:
     proof = best_help(evidence, fit, freer, by=evidence.material)
     if proof is None:
         return None
+    # The caller's own model, made freer, tells them more than another kind does.
+    most = max(MOST_OF_IT * (fit.loss.value - proof.fit.loss.value), evidence.material)
+    proof = best_help(evidence, fit, (each for each in freer if each.kind == "change"), by=most) or proof
     terms = Terms.of(evidence, fit, proof.fit)
     return claim(
         evidence,

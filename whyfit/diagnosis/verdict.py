@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from whyfit.diagnosis.claim import Claim, shown
+from whyfit.diagnosis.claim import Claim, is_real, shown
 from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.findings import findings
 from whyfit.diagnosis.leakage import leakage
@@ -20,6 +20,8 @@ from whyfit.figures import Scores
 
 FEWEST_ROWS = 10
 FEWEST_ROWS_TO_BE_SURE = 30
+FEWEST_ROWS_TO_CLEAR = 100
+"""Of all faults, unless the loss that is left is too small to hold one."""
 RULES = (optimization, underfit, overfit, mismatch)
 
 
@@ -53,7 +55,7 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
         metric=metric,
         higher_is_better=evidence.higher_is_better,
         scores=_scores(evidence),
-        causes=[_cause(each) for each in claims],
+        causes=[_cause(each, ahead) for each in claims],
         findings=list(findings(evidence, [each.kind for each in claims], bool(tried))),
         remedies=[*first, *tried, *last],
         experiments=_reports(evidence),
@@ -61,9 +63,11 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
     )
 
 
-def _cause(claim: Claim) -> Cause:
-    cost, told = claim.cost, list(claim.evidence)
-    return Cause(kind=claim.kind, cost=cost.value, interval=cost.reported(), evidence=told, parts=list(claim.parts))
+def _cause(claim: Claim, ahead: Outlook | None) -> Cause:
+    (low, high), told = claim.cost.reported(), list(claim.evidence)
+    if ahead and claim.kind == "overfit":  # the final model has more rows than a fold's, and overfits less
+        low -= ahead.refitted
+    return Cause(kind=claim.kind, cost=claim.cost.value, interval=(low, high), evidence=told, parts=list(claim.parts))
 
 
 def _with_outlook(claim: Claim, ahead: Outlook | None) -> Claim:
@@ -99,7 +103,7 @@ def _confidence(evidence: Evidence, claim: Claim) -> Confidence:
 
 
 def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> tuple[Verdict, Confidence, str]:
-    own, reference = evidence.own, evidence.reference
+    own = evidence.own
     standing = (
         f"The held-out {evidence.metric} is {shown(own.score.value)}, against "
         f"{shown(evidence.baseline.score.value)} for a constant."
@@ -112,14 +116,12 @@ def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> t
         return "inconclusive", "low", f"{standing} A few rows drown out the rest: correcting them would settle it."
     if not signal:
         return "inconclusive", "low", f"{standing} With so few rows that may be luck: more rows would settle it."
-    shortfall = own.loss - reference.loss
-    if shortfall.value > 2 * evidence.material and shortfall.interval()[0] <= 0:
-        luck = f"An experiment reached {shown(reference.score.value)}, but that may be luck: more rows would settle it."
-        return "inconclusive", "low", f"{standing} {luck}"
+    if doubt := _doubt(evidence):
+        return "inconclusive", "low", f"{standing} {doubt}"
     if evidence.test and evidence.test.own:
-        standing += f" The test rows score {shown(evidence.test.own.score.value)}."
+        standing = f"{standing[:-1]}, and the test rows score {shown(evidence.test.own.score.value)}."
     if tried and tried[0].measured and (after := tried[0].measured.after) is not None:
-        gain = f"Still, there is a gain to be had. {tried[0].title}, and it is {shown(after)} on held-out rows."
+        gain = f"{tried[0].title}, though, and it is {shown(after)} on held-out rows."
         return "healthy", "medium", f"No fault is large next to what the model explains. {standing} {gain}"
     bounds = ((own.loss - each.fit.loss).interval()[1] for each in evidence.experiments)
     sure = evidence.held_out_rows >= FEWEST_ROWS_TO_BE_SURE and all(bound < evidence.material for bound in bounds)
@@ -128,6 +130,18 @@ def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> t
         "high" if sure else "medium",
         f"No fault was found, and nothing tried is clearly better. {standing}",
     )
+
+
+def _doubt(evidence: Evidence) -> str | None:
+    """Why a fault may be there unproved."""
+    own, reference, test, large = evidence.own, evidence.reference, evidence.test, 2 * evidence.material
+    if (shortfall := own.loss - reference.loss).value > large and shortfall.interval()[0] <= 0:
+        return f"An experiment reached {shown(reference.score.value)}, but that may be luck: more rows would settle it."
+    if evidence.held_out_rows < FEWEST_ROWS_TO_CLEAR and own.loss.reported()[1] > evidence.material:
+        return f"With only {evidence.held_out_rows} held-out rows, a large fault could go unseen: more would settle it."
+    if test and test.own and test.own.loss.value - own.loss.value > 2 * large and not is_real(test.own, own):
+        return f"The test rows score {shown(test.own.score.value)}, but that may be luck: more would settle it."
+    return None
 
 
 def _scores(evidence: Evidence) -> Scores:

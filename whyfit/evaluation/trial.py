@@ -78,9 +78,11 @@ class Trial:
         rows = np.concatenate([fold.held_out.index for fold in self.study.folds])
         return rows, self.losses_by_row[:, 1] / self.losses_by_row[:, 0]
 
-    def estimate(self, metric: Metric, value: float) -> Estimate:
+    def estimate(self, metric: Metric, value: float, paired_with: Study | None = None) -> Estimate:
+        """`paired_with` has the same rows in other folds."""
+
         def draw() -> Floats:
-            bootstrap = self.study.bootstrap
+            bootstrap = (paired_with or self.study).bootstrap
             tallies = map(metric.tally, self.scored(lambda rows: (bootstrap.blocks(rows), bootstrap.count)))
             return metric.score(bootstrap.resample(np.sum([*tallies], axis=0)), self.study.labelled.goal)
 

@@ -53,7 +53,8 @@ def find_echo(own: Trial, lab: Lab, ignore: list[str], among: Sequence[str] | No
         return measure(min(trials, key=lambda trial: trial.loss.validation))
 
     copies = _copies(study, study.table.values(columns[0]))
-    return Echo(columns, share, copies, best(others), best([]), best(columns), measure(baseline(sample)))
+    classifies = bool(study.labelled.classes)
+    return Echo(columns, share, classifies, copies, best(others), best([]), best(columns), measure(baseline(sample)))
 
 
 def _copies(study: Study, values: Floats) -> bool:

@@ -9,6 +9,7 @@ from whyfit.budget import Budget
 from whyfit.diagnosis.evidence import MATERIAL, Evidence, Luck, Slice
 from whyfit.diagnosis.leakage import restates
 from whyfit.diagnosis.mismatch import is_harmed
+from whyfit.diagnosis.optimization import better_solved
 from whyfit.evaluation import crossval, luck
 from whyfit.evaluation.search import Search
 from whyfit.experiments import curves, slices
@@ -71,13 +72,13 @@ class _Inquiry:
         evidence = guarded("Explaining the test loss", lambda: self._on_test(evidence, runner)) or evidence
 
         # What follows cannot change the verdict.
-        extras = Lab(self.lab.budget)
+        extras, failed = Lab(self.lab.budget), better_solved(evidence)  # a failed fit's learning curve says nothing
         drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
         evidence = replace(
             evidence,
             columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
             slices=extras.guarded("Slicing the loss", self._slices) or (),
-            learning=extras.guarded("The learning curve", lambda: learning_curve(own, extras)) or {},
+            learning=extras.guarded("The learning curve", lambda: {} if failed else learning_curve(own, extras)) or {},
         )
         drawn["coefficients"] = (
             extras.guarded("The coefficient path", lambda: curves.coefficient_path(own, extras.budget)) or {}

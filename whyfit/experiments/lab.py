@@ -26,11 +26,11 @@ MOST_CELLS_TO_LEARN_FROM = 2_000_000
 log = logging.getLogger(__name__)
 
 
-def measure(trial: Trial) -> Fit:
+def measure(trial: Trial, paired_with: Study | None = None) -> Fit:
     study = trial.study
     loss, score = (
-        trial.estimate(study.loss, trial.loss.validation),
-        trial.estimate(study.metric, trial.score.validation),
+        trial.estimate(study.loss, trial.loss.validation, paired_with),
+        trial.estimate(study.metric, trial.score.validation, paired_with),
     )
     return Fit(loss, score, trial.loss.train, trial.score.train)
 

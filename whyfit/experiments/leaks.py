@@ -76,7 +76,8 @@ class Leaks:
             Study(study.table, plan, study.labelled, study.host), plan.candidate(run.candidate.patch)
         )
         rerun = plan.rerun_patch(honest.candidate) | change
-        leak = Leak(kind, columns, rerun, measure(run), measure(honest), share=share)
+        claimed = measure(run, None if kind == "periods" else honest.study)
+        leak = Leak(kind, columns, rerun, claimed, measure(honest), share=share)
         if kind == "periods" and leakage.matters(leak, baseline(study).loss.validation):
             half = changed(run, {"preprocess": {"max_rows": max(len(study.labelled.rows) // 2, 10)}})
             leak = replace(leak, control=measure(self.lab.trial(study, half)))

@@ -71,7 +71,7 @@ class Run:
             tallies = np.sum([*map(METRICS["accuracy"].tally, own.scored())], axis=(0, 1))
             accuracy = float(METRICS["accuracy"].score(tallies, study.labelled.goal))
         return ModelFacts(
-            rows=len(study.labelled.rows),
+            rows=len(study.thinned(study.everything, own.recipe.preprocess.max_rows)),
             features=encoder.width,
             unused_columns=np.array(layout.names, object)[list(unused)].tolist(),
             zeroed=[names[at] for at in zeroed],

@@ -1,0 +1,91 @@
+"""The diagnosis on faults planted in other ways than the public cases', on lucky searches, and on a large table."""
+
+import argparse
+import sys
+import tempfile
+
+import numpy as np
+import polars as pl
+
+import whyfit
+from benchmarks.measure import print_head, print_row
+from benchmarks.tables import Shape, curved, generate
+from tests.support.planted import planted
+from tests.support.service import Service
+from tests.support.tables import csv
+from whyfit.data.read import read_table
+
+LEAST_RIGHT, LEAST_NO_SIGNAL, MOST_SECONDS_ADDED = 0.98, 18, 30
+
+
+def planted_faults(seeds):
+    cases = [(name, seed, case) for seed in seeds for name, case in planted(seed).items()]
+    wrong = [(name, seed, found) for name, seed, case in cases if (found := case.diagnose().verdict) != case.verdict]
+    print(f"Planted faults: {len(cases) - len(wrong)} of {len(cases)} right.", *wrong, sep="\n  ", flush=True)
+    return 1 - len(wrong) / len(cases) >= LEAST_RIGHT
+
+
+def noise_search(seed):
+    """200 candidates. Searching over columns is the hardest case: a chance correlation is there in every fold."""
+    random, names = np.random.default_rng(seed), [f"x{at}" for at in range(20)]
+    frame, classifies = pl.DataFrame(random.normal(size=(300, 20)), names, orient="row"), seed % 2
+    frame = frame.with_columns(y=random.random(300) > 0.5 if classifies else random.normal(size=300))
+    if seed % 4 < 2:
+        model = {"family": "logistic", "C": 1} if classifies else {"family": "linear"}
+        search = {"ignore": [random.choice(names, 17, replace=False).tolist() for _ in range(200)]}
+    else:
+        model = {"family": "tree"}
+        search = {"model.max_depth": list(range(1, 11)), "model.min_samples_leaf": list(range(5, 105, 5))}
+    spec = {"target": "y", "model": model, "search": search, "metric": "accuracy" if classifies else "rmse"}
+    report = whyfit.train(read_table(csv(frame)), spec).report
+    scores, best = report.diagnosis.scores, next(each for each in report.metrics.candidates if each.best)
+    skills = (np.array([best.validation, scores.corrected]) / scores.baseline - 1) * (1 if classifies else -1)
+    return report.diagnosis.verdict == "no_signal", *skills
+
+
+def lucky_searches(first_seed):
+    found, raw, corrected = np.array([noise_search(seed) for seed in range(first_seed, first_seed + 20)]).T
+    error = corrected.std(ddof=1) / len(corrected) ** 0.5
+    print(f"Searches on noise: no_signal in {found.sum():.0f} of 20. The winner's mean skill is {raw.mean():.4f},")
+    print(f"and corrected it is {corrected.mean():.4f} with a standard error of {error:.4f}.", flush=True)
+    return found.sum() >= LEAST_NO_SIGNAL and corrected.mean() <= 2 * error
+
+
+def large_table(seed):
+    line = generate(Shape(1_000_000, 50), seed)[0]
+    runs = [("linear", "ridge", lambda: line.csv("value")), ("linear", "logistic", lambda: line.csv("label"))]
+    runs += [("curved", family, lambda: csv(curved(1_000_000, 50, False, seed))) for family in ("ridge", "mlp")]
+    runs += [("curved", "boosting", lambda: csv(curved(1_000_000, 50, True, seed)))]
+    print_head("Target", "Family", "Training, s", "Diagnosis, s", "Verdict", "Not tested")
+    met = True
+    with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
+        for shape, family, file in runs:
+            run = service.submit({"dataset": service.upload(file()), "target": "y", "model": {"family": family}})
+            while run["status"] in ("queued", "running"):
+                run = service.finish(run)
+            added, diagnosis = run["timings"].pop("diagnosing"), service.get(f"/diagnose/{run['id']}")
+            untested = sum(each["code"] == "not_tested" for each in diagnosis["findings"])
+            own = sum(run["timings"].values())
+            print_row(shape, family, f"{own:.1f}", f"{added:.1f}", diagnosis["verdict"], str(untested))
+            met &= added <= max(MOST_SECONDS_ADDED, own)
+    return met
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--parts", nargs="+", choices=["planted", "luck", "large"], default=["planted", "luck", "large"]
+    )
+    parser.add_argument("--seed", type=int, default=100)
+    arguments = parser.parse_args()
+    parts = {
+        "planted": lambda seed: planted_faults(range(seed, seed + 5)),
+        "luck": lucky_searches,
+        "large": large_table,
+    }
+    met = [parts[name](arguments.seed) for name in arguments.parts]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
