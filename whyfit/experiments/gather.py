@@ -32,13 +32,14 @@ FEWEST_CANDIDATES_TO_NEST = 10
 
 
 def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callable[[float], None]) -> Evidence:
-    """`seconds` is what the run itself took. On a large table the experiments take no longer, or else half a minute."""
-    if is_large(run.own.study):
-        budget = Budget.of(min(0.9 * max(seconds, LEAST_SECONDS_ON_A_LARGE_TABLE), budget.left))
-    lab, as_run = Lab(budget), run.evidence
-    leaks = Leaks(run.own, lab, run.test)
+    """`seconds` is what the run itself took. On a large table the experiments take no longer, or else half a minute.
+    Repeating the run without a leak is extra, since nothing else can be judged before that is done."""
+    lab, as_run, allowed = Lab(budget), run.evidence, 0.9 * max(seconds, LEAST_SECONDS_ON_A_LARGE_TABLE)
+    allowance, leaks = Budget.of(allowed), Leaks(run.own, lab, run.test)
     leaks.search(run.pipeline, as_run.test.own if as_run.test else None)
     honest = run if leaks.honest is run.own else lab.guarded("The run without its leak", lambda: _redone(run, leaks))
+    if is_large(run.own.study):
+        lab.budget = Budget.of(min(allowance.left if honest is run else allowed, budget.left))
     evidence = _Inquiry(honest, lab, leaks.validation).evidence(progress) if honest else as_run
     found = {"leaks": leaks.found, "repeats": leaks.repeats, "echo": leaks.echo, "untested": lab.untested}
     return replace(evidence, experimented=True, as_run=None if honest is run else as_run, **found)  # type: ignore[arg-type]

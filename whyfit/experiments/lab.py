@@ -50,7 +50,9 @@ def affordable(study: Study, candidate: Candidate) -> Candidate:
     is_cheap = FAMILIES[recipe.model.family].linear and recipe.preprocess.polynomial == 1
     if is_cheap or not is_large(study) or study.training_rows(recipe) <= most:
         return candidate
-    return study.plan.candidate(patch.compose(candidate.patch, {"preprocess": {"max_rows": most}}))
+    fewer = study.plan.candidate(patch.compose(candidate.patch, {"preprocess": {"max_rows": most}}))
+    hurried = FAMILIES[recipe.model.family].hurried(fewer.recipe.model)
+    return study.plan.candidate(patch.compose(fewer.patch, {"model": hurried})) if hurried else fewer
 
 
 @dataclass

@@ -74,10 +74,13 @@ class Runner:
             return []
         race = Runner(own, self.baseline, self.lab, lambda _: None, self.honest)
         race.run([each for each in proposals if each.direction is not Direction.RESTRAIN or self._could_help(each)])
-        self.screened, best = [experiment for experiment, _ in race.done], {}
-        for experiment, trial in sorted(race.done, key=lambda done: -done[1].loss.validation):
+        self.screened = [experiment for experiment, _ in race.done]
+        best: dict[str, Proposal] = {}
+        for experiment, trial in sorted(race.done, key=lambda done: done[1].loss.validation):
             if trial.loss.validation < 0.99 * own.loss.validation:
-                best[experiment.kind] = next(each for each in proposals if each.candidate is trial.candidate)
+                best.setdefault(
+                    experiment.kind, next(each for each in proposals if each.candidate.key == trial.candidate.key)
+                )
         return [replace(each, when=When.ALWAYS) for each in best.values()]
 
     def _try(self, study: Study, proposal: Proposal) -> tuple[Experiment, Search] | None:

@@ -26,6 +26,7 @@ from whyfit.task import Forecast
 
 CELLS_PER_THREAD = 1_000_000
 """With less to do, threads spend longer waking each other than working."""
+HURRIED_ROUNDS = 150
 PATIENCE = 20
 FEWEST_ROWS_TO_STOP_EARLY = 10
 
@@ -106,6 +107,11 @@ class Boosting(FoldByFold[BoostingParams]):
             yield Change("Boost with the default settings, stopped early", Direction.EITHER, {"model": defaults})
         small = defaults | {"max_leaf_nodes": 6, "min_samples_leaf": _leaf_size(rows), "l2_regularization": 1.0}
         yield Change("Boost small trees of 6 leaves, stopped early", Direction.RESTRAIN, {"model": small})
+
+    def hurried(self, params: BoostingParams) -> Json:
+        if (params.n_estimators or 0) <= HURRIED_ROUNDS:
+            return {}
+        return {"n_estimators": HURRIED_ROUNDS, "learning_rate": max(params.learning_rate, 0.2)}
 
     def probe(self, rows: int, mean_weight: float) -> Change:
         leaf = {} if _leaf_size(rows) == 20 else {"min_samples_leaf": _leaf_size(rows)}

@@ -174,6 +174,10 @@ class Family(ABC, Generic[P]):
     def changes(self, params: P, rows: int) -> Iterator[Change]:
         """The knobs that make this family more or less flexible, or better solved."""
 
+    def hurried(self, params: P) -> Json:
+        """Parameters that bound the time to fit and to predict, for an experiment on a large table."""
+        return {}
+
     def stages(self, params: P) -> dict[int, P]:
         """The same model stopped after more and more epochs, if it has any."""
         return {}

@@ -19,6 +19,7 @@ from whyfit.host import Host
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
+from whyfit.record import Json
 from whyfit.task import Forecast
 from whyfit.threads import side_by_side
 
@@ -30,7 +31,7 @@ FREE_IN_A_STACK = {
     *("init", "init_scale", "restart", "learning_rate", "layer_rates", "schedule", "sampling"),
     *("epochs", "early_stopping", "patience", "weight_decay", "l1", "dropout"),
 }
-STAGES = 6
+STAGES, HURRIED_EPOCHS = 6, 10
 FINDING_SHARE = 0.25
 """Of the time, at most, for finding rates."""
 GPU_PRODUCTS_IN_A_STEP, GPU_PRODUCTS_IN_ALL = 10**7, 2 * 10**11
@@ -94,6 +95,11 @@ class Mlp(Stacking[MlpParams]):
 
     def changes(self, params: MlpParams, rows: int) -> Iterator[Change]:
         return changes(params, rows)
+
+    def hurried(self, params: MlpParams) -> Json:
+        return (
+            {"epochs": HURRIED_EPOCHS} if (params.epochs or 0) > HURRIED_EPOCHS and params.batch_size != "full" else {}
+        )
 
     def stages(self, params: MlpParams) -> dict[int, MlpParams]:
         counts = np.unique(np.geomspace(1, params.epochs or 1, STAGES).round().astype(int)).tolist()

@@ -132,10 +132,11 @@ def _for_optimizer(params: MlpParams, rows: int) -> Json:
 
 
 def _epochs(params: MlpParams, rows: int) -> int:
-    """For about 2,000 steps."""
+    """Twenty, if that is from 2,000 to 20,000 steps."""
     size = params.batch_size
     batch = math.sqrt(size.start * size.end) if isinstance(size, Growing) else size if isinstance(size, int) else rows
-    return min(max(2000 // math.ceil(rows / batch), 20), 500)
+    steps = math.ceil(rows / batch)
+    return min(max(2000 // steps, min(20_000 // steps, 20), 5), 500)
 
 
 def _faults(params: MlpParams, problem: Problem) -> Iterator[tuple[str, str]]:
