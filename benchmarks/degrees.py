@@ -65,20 +65,6 @@ def diagnose(dial, rows, degree, seed):
         holds_gain.append(low <= score(run, own_rows) - score(rerun, own_rows) <= high)
         kept_promise.append(bool(np.isclose(rerun.report.diagnosis.scores.validation, remedy.measured.after, 1e-9)))
     holds = cause and cause.interval[0] <= cost <= cause.interval[1]
-    if __import__("os").environ.get("V"):
-        print(
-            dial.name,
-            rows,
-            degree,
-            seed,
-            diagnosis.verdict,
-            f"{cost:.3f}",
-            cause and np.round([cause.cost, *cause.interval], 3),
-            cause and cause.evidence[1][:50],
-            holds,
-            holds_gain,
-            flush=True,
-        )
     size = cost / max(diagnosis.scores.baseline - sound, 1e-9)
     return Outcome(dial.name, rows, size, diagnosis.verdict, bool(cause), holds, holds_gain, kept_promise)
 
@@ -104,7 +90,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[TOO_FEW_ROWS, 200, 2000, 20_000])
     parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103, 104], help="odd ones classify")
-    parser.add_argument("-v", action="store_true")
     arguments = parser.parse_args()
     jobs = [
         delayed(diagnose)(dial, rows, degree, seed + 1000 * at)

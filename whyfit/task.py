@@ -1,7 +1,10 @@
 """What is predicted, and the form of a prediction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+import numpy as np
 
 from whyfit.arrays import Floats, Ints
 
@@ -14,6 +17,10 @@ class Forecast:
     """A number for each row, or a row of class probabilities."""
     labels: Ints | None = None
     """The classes decided on, from a model that does not simply take the likeliest."""
+
+    @classmethod
+    def mean(cls, forecasts: Sequence["Forecast"], shares: Floats) -> "Forecast":
+        return cls(np.tensordot(shares, [each.values for each in forecasts], 1))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import whyfit
 from tests.support.tables import csv, mixed, noisy_curve
 from whyfit.data.read import read_table
 from whyfit.errors import DataError
-from whyfit.experiments import runner
+from whyfit.experiments import lab, runner
 from whyfit.families.boosting import Boosting
 from whyfit.spec.patch import apply
 from whyfit.training import Source
@@ -110,7 +110,7 @@ def test_a_remedy_s_patch_works_on_the_spec_as_it_was_sent(spec):
 
 
 def test_a_large_table_is_screened_on_a_sample_but_its_remedy_is_run_on_every_row(monkeypatch):
-    monkeypatch.setattr(runner, "MOST_ROWS_UNSCREENED", 500)
+    monkeypatch.setattr(lab, "MOST_ROWS_UNSCREENED", 500)
     monkeypatch.setattr(runner, "SCREENING_ROWS", 300)
     spec = {"model": {"family": "tree", "max_depth": 1}}
     diagnosis = diagnose(mixed(1000), spec)
@@ -118,11 +118,31 @@ def test_a_large_table_is_screened_on_a_sample_but_its_remedy_is_run_on_every_ro
     assert_remedies_keep_their_promise(mixed(1000), spec, diagnosis)
 
 
+def test_on_a_large_table_a_costly_remedy_learns_from_fewer_rows_and_says_so(monkeypatch):
+    monkeypatch.setattr(lab, "MOST_ROWS_UNSCREENED", 500)
+    monkeypatch.setattr(lab, "MOST_CELLS_TO_LEARN_FROM", 0)
+    monkeypatch.setattr(runner, "SCREENING_ROWS", 400)
+    frame = mixed(1500).with_columns(y=(pl.col("x0") * 3).sin())
+    diagnosis = diagnose(frame, RIDGE)
+    assert (diagnosis.verdict, diagnosis.remedies[0].patch["preprocess"]["max_rows"]) == ("underfit", 500)
+    assert "only 500 rows" in diagnosis.remedies[0].title
+    assert_remedies_keep_their_promise(frame, RIDGE, diagnosis)
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_a_blend_is_offered_where_it_beats_each_of_its_members(classes):
+    frame, spec = mixed(400, classes=classes).drop("w"), {"model": {"family": "tree", "max_depth": 1}}
+    frame = frame.with_columns(x0=pl.col("x0").exp())
+    diagnosis = diagnose(frame, spec)
+    assert diagnosis.remedies[0].patch["model"]["family"] == "blend"
+    assert_remedies_keep_their_promise(frame, spec, diagnosis)
+
+
 def test_an_experiment_that_fails_is_reported_and_does_not_fail_the_run(monkeypatch):
     monkeypatch.setattr(Boosting, "fit", lambda *_: 1 / 0)
     diagnosis = diagnose(mixed(), {"model": {"family": "ridge", "alpha": 1e10}})
     assert diagnosis.verdict == "underfit"
-    assert [finding.code for finding in diagnosis.findings] == ["not_tested"]
+    assert diagnosis.findings[-1].code == "not_tested"
 
 
 def test_test_rows_are_read_with_the_training_types():
@@ -134,11 +154,11 @@ def test_test_rows_are_read_with_the_training_types():
 
 
 def test_test_rows_without_a_target_have_no_score_but_their_drift_is_found():
-    diagnosis = diagnose(
-        mixed(), RIDGE, mixed(seed=1).drop("y").with_columns(pl.col("x1") * 100, colour=pl.lit("pink"))
-    )
-    assert diagnosis.scores.test is None
-    assert sorted(diagnosis.findings[0].columns) == ["colour", "x1"]
+    diagnosis = diagnose(mixed(), RIDGE, mixed(seed=1).drop("y").with_columns(pl.col("x1") + 8))
+    drift, unlabelled = diagnosis.findings
+    assert (diagnosis.verdict, diagnosis.scores.test, drift.columns) == ("healthy", None, ["x1"])
+    assert "cannot be seen" in unlabelled.message
+    assert "On held-out rows like them" in unlabelled.message
 
 
 def test_a_class_that_only_the_test_rows_have_counts_as_missed():
@@ -169,7 +189,7 @@ def test_one_wild_target_is_named_and_is_not_taken_for_no_signal():
     diagnosis = diagnose(frame, RIDGE | {"metric": "mae"})
     assert diagnosis.verdict != "no_signal"
     assert diagnosis.confidence != "high"
-    assert "(6, counting from 1)" in diagnosis.findings[0].message
+    assert "(6, counting from 1)" in next(each.message for each in diagnosis.findings if each.code == "outliers")
 
 
 def test_the_baseline_for_mae_is_the_median():

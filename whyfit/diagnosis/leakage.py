@@ -10,8 +10,10 @@ MOST_UNEXPLAINED = 0.25
 """Of the target's variance, by a column that restates it."""
 LEAST_RISE = 2.5
 LEAST_SHARE_OF_TWINS = 0.05
-LEAST_COST = {"groups": (1, 1 / 3), "periods": (2, 0.5)}
-"""So many times the material loss, or else this share of the honest one. These two are harder to be sure of."""
+LEAST_COST = {"twins": (2, 0.2), "test rows": (2, 0.2), "groups": (1, 1 / 3), "periods": (2, 0.5)}
+"""So many times the material loss, or else this share of the honest one."""
+LEAST_SKILL, EXACT = 0.2, 1e-4
+"""Shares of the baseline's loss, which keep a trifle from mattering beside a model that is very poor or very good."""
 
 
 def restates(echo: Echo) -> bool:
@@ -34,10 +36,11 @@ def beyond_chance(repeats: Repeats) -> bool:
 
 def matters(leak: Leak, baseline: float) -> bool:
     claimed, honest = leak.control or leak.claimed, leak.honest
-    material = MATERIAL * (baseline - leak.claimed.loss.value)
-    times, optimism = LEAST_COST.get(leak.kind, (1, 0.2))
-    least = min(times * material, optimism * honest.loss.value)
-    return material > 0 and honest.loss.value - claimed.loss.value > least and is_real(honest, claimed)
+    material = MATERIAL * max(baseline - leak.claimed.loss.value, LEAST_SKILL * baseline)
+    times, share = LEAST_COST[leak.kind]
+    # At most, repeated rows lose nothing. Any more is the chance of other folds.
+    cost = min(honest.loss.value - claimed.loss.value, (leak.share or 1) * honest.loss.value)
+    return cost > max(min(times * material, share * honest.loss.value), EXACT * baseline) and is_real(honest, claimed)
 
 
 def leakage(evidence: Evidence) -> Claim | None:

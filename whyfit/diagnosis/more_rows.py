@@ -12,7 +12,7 @@ from whyfit.figures import finite
 from whyfit.record import Json
 
 FACTORS = (2, 10)
-POWERS = np.geomspace(0.25, 4, 17)
+POWERS = np.geomspace(0.25, 1.25, 9)
 LEAST_GAIN = 0.05
 """Of the loss, at ten times the rows."""
 
@@ -72,7 +72,9 @@ def _extend(sizes: Floats, lines: Floats, train: float, factor: float) -> Floats
     floor is no lower than the training loss, which only rises with more rows."""
     shapes = sizes[:-1, None] ** -POWERS - 1
     rises = np.nan_to_num(lines[:-1] - lines[-1])
-    care = sizes[:-1, None]  # a point with fewer rows is noisier, and further from where the law holds
+    care = (
+        sizes[:-1, None] / sizes[-2]
+    ) ** 6  # a point with fewer rows is noisier, and further from where the law holds
     heights = ((care * shapes).T @ rises) / (care * shapes**2).sum(axis=0)[:, None]
     heights = heights.clip(0, np.maximum(lines[-1] - train, 0))
     misfit = (care[..., None] * (shapes[..., None] * heights - rises[:, None]) ** 2).sum(axis=0)

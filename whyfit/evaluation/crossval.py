@@ -27,6 +27,7 @@ from whyfit.spec.plan import Candidate
 from whyfit.task import Forecast
 from whyfit.threads import cores, side_by_side, threads_each
 
+MOST_TRAINING_ANSWERS_KEPT = 500_000
 MOST_EPOCHS_IN_ALL = 12_000
 """Listed for a candidate's folds."""
 
@@ -43,6 +44,7 @@ class _FoldResult:
     shortfalls: list[str | None]
     epochs: list[Sequence[Epoch]]
     forecast: Callable[[int], Forecast]
+    on_training_rows: Forecast | None = None
 
 
 def cross_validate(
@@ -76,6 +78,7 @@ def cross_validate(
             [epoch for result in results for epoch in result.epochs[at]],
             partial(_forecasts, results, at),
             partial(_finish, at, *whole) if whole else None,
+            [result.on_training_rows for result in results],
         )
         for at, (owner, params) in enumerate(zip(owners, settings, strict=True))
     ]
@@ -105,6 +108,19 @@ def baseline(study: Study, on_training_rows: bool = False, median: bool = False)
             Tallies.of(study, answers, [constant.repeated(len(fold.train))]) if on_training_rows else held_out[-1]
         )
     candidate, (scored,) = Candidate({}, Recipe()), figures(study, train, held_out)
+    return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], forecasts.copy, None)
+
+
+def blended(candidate: Candidate, members: Sequence[Trial], shares: Floats) -> Trial | None:
+    """What cross-validating a blend gives, from its members' answers. None if those were not all kept."""
+    study, train, held_out, forecasts = members[0].study, [], [], []
+    for at, fold in enumerate(study.folds):
+        if len(seen := [*filter(None, (each.on_training_rows[at] for each in members))]) < len(members):
+            return None
+        forecasts.append(Forecast.mean([each.forecasts[at] for each in members], shares))
+        train.append(Tallies.of(study, answers_by_part(study, fold.train, [fold.train]), [Forecast.mean(seen, shares)]))
+        held_out.append(Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), forecasts[-1:]))
+    (scored,) = figures(study, train, held_out)
     return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], forecasts.copy, None)
 
 
@@ -180,8 +196,10 @@ def _forecasts(results: Sequence[_FoldResult], at: int) -> list[Forecast]:
 
 def _score(study: Study, fold: Fold, sample: Sample, fits: Fits) -> _FoldResult:
     first, inputs = _pipeline(sample, fits.models[0]), sample.examples.inputs
-    from_squares = study.metric.of_squared_errors and sample.options.target == "none"
-    kept: list[Forecast] = []
+    kept: dict[Rows, list[Forecast]] = {}
+    lone, cells = len(fits.models) == 1, len(study.folds) * len(fold.train) * max(sample.examples.classes, 1)
+    keeps = {fold.held_out: lone or not fits.are_small, fold.train: lone and cells <= MOST_TRAINING_ANSWERS_KEPT}
+    from_squares = study.metric.of_squared_errors and sample.options.target == "none" and not keeps[fold.train]
 
     def tally(rows: Rows, parts: Sequence[Rows]) -> Tallies:
         answers = answers_by_part(study, rows, parts)
@@ -190,15 +208,14 @@ def _score(study: Study, fold: Fold, sample: Sample, fits: Fits) -> _FoldResult:
         if len(known) == len(parts):
             return Tallies.of_squared_errors(study, answers, np.column_stack(known))
         forecasts = map(first.answer, fits.forecasts(sample, rows))
-        if rows == fold.held_out and not (fits.are_small and len(fits.models) > 1):
-            kept.extend(forecasts)
-            return Tallies.of(study, answers, kept)
-        return Tallies.of(study, answers, forecasts)
+        return Tallies.of(study, answers, kept.setdefault(rows, [*forecasts]) if keeps[rows] else forecasts)
 
     train, held_out = tally(fold.train, [fold.train]), tally(fold.held_out, fold.parts)
     shortfalls, epochs = [model.shortfall for model in fits.models], [model.epochs for model in fits.models]
-    if kept:
-        return _FoldResult(train, held_out, shortfalls, epochs, kept.__getitem__)
+    if fold.held_out in kept:
+        return _FoldResult(
+            train, held_out, shortfalls, epochs, kept[fold.held_out].__getitem__, *kept.get(fold.train, ())
+        )
     models = fits.models
     return _FoldResult(
         train,

@@ -47,6 +47,8 @@ class Trial:
     predict_held_out: Callable[[], list[Forecast]]
     refit: Callable[[], Pipeline[Fitted]] | None
     """Finishes the model of all the rows, if one was fitted alongside the folds."""
+    on_training_rows: Sequence[Forecast | None] = ()
+    """For each fold. Kept only for a lone model on a small table."""
 
     @property
     def rank(self) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from whyfit.budget import Budget
@@ -83,5 +83,9 @@ class Lab:
             self._known[key] = found, time.perf_counter() - start
         return self._known[key]
 
+    def remember(self, trial: Trial) -> None:
+        self._known[id(trial.study), trial.candidate.key] = Search(trial, [], [], []), 0.0
+
     def trial(self, study: Study, candidate: Candidate) -> Trial:
-        return self.timed(study, candidate)[0].best
+        found = self.timed(study, candidate)[0].best
+        return found if found.candidate.patch == candidate.patch else replace(found, candidate=candidate)

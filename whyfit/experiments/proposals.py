@@ -122,5 +122,5 @@ def afresh(own: Trial, probe: Change) -> Change:
     same_family = probe.patch["model"]["family"] == own.recipe.model.family
     model = dict.fromkeys(spec["model"] if same_family else ()) | probe.patch["model"]
     plain = {"preprocess": None} if spec.get("preprocess") else {}
-    title = probe.title + (", with the default settings" if same_family else "")
+    title = probe.title + (", with sound settings" if same_family else "")
     return replace(probe, title=title, patch={"model": model, **plain})

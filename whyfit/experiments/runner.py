@@ -44,7 +44,7 @@ class Runner:
         trials, own = [self.own, *(trial for _, trial in self.done)], self.own.loss.validation
         best = min(trial.loss.validation for trial in trials)
         beaten = own - best > (self.baseline.loss.validation - best) * MATERIAL / 2 > 0
-        proposal = blend(self.own, trials) if beaten and not is_large(self.own.study) else None
+        proposal = blend(self.own, trials, self.lab) if beaten and not is_large(self.own.study) else None
         found = proposal and self._try(self.own.study, proposal)
         return [found[0]] if found else []
 

@@ -33,7 +33,7 @@ class Blended(Fitted):
         self.shortfall = next(filter(None, (getattr(each, "shortfall", None) for each in self.members)), None)
 
     def predict(self, features: Features) -> Forecast:
-        return Forecast(np.tensordot(self.shares, [each.predict(features).values for each in self.members], 1))
+        return Forecast.mean([each.predict(features) for each in self.members], self.shares)
 
     def save(self) -> Arrays:
         return {f"{at}.{name}": array for at, each in enumerate(self.members) for name, array in each.save().items()}

@@ -18,6 +18,7 @@ from whyfit.families.protocol import (
     Params,
     Predictor,
     Problem,
+    When,
 )
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
@@ -27,6 +28,7 @@ from whyfit.task import Forecast
 CELLS_PER_THREAD = 1_000_000
 """With less to do, threads spend longer waking each other than working."""
 HURRIED_ROUNDS = 150
+MOST_ROWS_FOR_A_COARSE_PROBE = 3000
 PATIENCE = 20
 FEWEST_ROWS_TO_STOP_EARLY = 10
 
@@ -38,6 +40,7 @@ class BoostingParams(Params):
     max_leaf_nodes: int = Field(31, ge=2, le=131_072)
     min_samples_leaf: int = Field(20, ge=1, le=10**9)
     l2_regularization: float = Field(0.0, ge=0, le=1e30)
+    max_bins: int = Field(255, ge=2, le=255, description="A numeric column is cut into at most this many.")
     early_stopping: bool = Field(True, description="Watches rows held out of the training fold.")
 
 
@@ -106,7 +109,8 @@ class Boosting(FoldByFold[BoostingParams]):
         if params.model_dump() != BoostingParams(n_estimators=1000).model_dump():
             yield Change("Boost with the default settings, stopped early", Direction.EITHER, {"model": defaults})
         small = defaults | {"max_leaf_nodes": 6, "min_samples_leaf": _leaf_size(rows), "l2_regularization": 1.0}
-        yield Change("Boost small trees of 6 leaves, stopped early", Direction.RESTRAIN, {"model": small})
+        small |= {"max_bins": 63}
+        yield Change("Boost small trees of 6 leaves, stopped early", Direction.RESTRAIN, {"model": small}, When.BEATEN)
 
     def hurried(self, params: BoostingParams) -> Json:
         if (params.n_estimators or 0) <= HURRIED_ROUNDS:
@@ -114,8 +118,10 @@ class Boosting(FoldByFold[BoostingParams]):
         return {"n_estimators": HURRIED_ROUNDS, "learning_rate": max(params.learning_rate, 0.2)}
 
     def probe(self, rows: int, mean_weight: float) -> Change:
+        """On a small table, a tree's time goes on its bins and leaves, and fewer of each do as well."""
         leaf = {} if _leaf_size(rows) == 20 else {"min_samples_leaf": _leaf_size(rows)}
-        return Change("Use gradient boosting", Direction.EITHER, {"model": {"family": self.name, **leaf}})
+        coarse = {"max_bins": 63, "max_leaf_nodes": 15} if rows <= MOST_ROWS_FOR_A_COARSE_PROBE else {}
+        return Change("Use gradient boosting", Direction.EITHER, {"model": {"family": self.name, **leaf, **coarse}})
 
 
 def _boost(sample: Sample, params: BoostingParams, most_rounds: int, watched: Ints | None = None) -> Boosted:
@@ -163,6 +169,7 @@ def _options(params: BoostingParams, sample: Sample) -> Json:
         "num_leaves": params.max_leaf_nodes,
         "min_data_in_leaf": params.min_samples_leaf,
         "lambda_l2": params.l2_regularization * len(sample) / sample.weight,  # the weights are scaled to a mean of 1
+        "max_bin": params.max_bins,
         "min_data_in_bin": 1,
         "seed": sample.seed % 2**31,
         "num_threads": min(sample.threads, len(sample) * sample.encoder.width // CELLS_PER_THREAD + 1),

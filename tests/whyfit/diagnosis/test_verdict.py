@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, OnTest, Shift, TestEvidence
+from whyfit.diagnosis.evidence import Evidence, Experiment, Fit, ModelFacts, OnTest, Shift, TestEvidence
 from whyfit.diagnosis.verdict import diagnose
 from whyfit.estimate import Estimate
+from whyfit.figures import Epoch
 
 
 def outcome(loss, noise=0.01, score=None):
@@ -88,3 +89,19 @@ def test_another_family_is_offered_only_when_it_is_clearly_better():
     within = tried(0.3, 0.4)
     assert [each.patch for each in judge(fit(0, 0.6), within, tried(0.2, 0.395, "probe")).remedies] == [within.patch]
     assert [each.measured.after for each in judge(fit(0, 0.6), within, tried(0.2, 0.3, "probe")).remedies] == [0.3, 0.4]
+
+
+@pytest.mark.parametrize(
+    ("losses", "code"),
+    [([1, 0.7, 0.9, 0.6, 0.9, 0.7, 0.8, 0.7], "oscillation"), ([1, 0.9, 0.8, 0.7], "stopped_too_soon")],
+)
+def test_a_network_s_losses_explain_a_failure_that_an_experiment_proved(losses, code):
+    fixed = {"repeat": 0, "fold": 0, "validation": 1, "watched": 1, "rate": 1, "batch_size": 1}
+    fixed |= {"gradient": [1, 1], "update": [1, 1], "dead": [0], "saturated": [0]}
+    model = ModelFacts(epochs=[Epoch(epoch=at, train=loss, **fixed) for at, loss in enumerate(losses, 1)])
+    failed, sound = (judge(fit(0.7, 0.7), tried(loss, loss, "optimisation"), model=model) for loss in (0.3, 0.7))
+    assert ([each.code for each in failed.findings], sound.findings) == ([code], [])
+
+
+def test_a_test_loss_far_above_the_held_out_one_that_may_be_luck_is_inconclusive():
+    assert judge(fit(0.39, 0.4), tried(0.3, 0.4), test=TestEvidence(outcome(0.8, noise=0.3))).verdict == "inconclusive"

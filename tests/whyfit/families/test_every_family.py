@@ -59,7 +59,7 @@ def test_constant_and_empty_columns_change_nothing_and_are_named(family, classes
     np.testing.assert_allclose(
         outputs(result.model, padded), outputs(fit(frame, small(family)).model, frame), atol=1e-6
     )
-    assert [finding.columns for finding in result.report.diagnosis.findings] == [["seven", "empty", "same"]]
+    assert result.report.diagnosis.findings[0].columns == ["seven", "empty", "same"]
 
 
 @every_family

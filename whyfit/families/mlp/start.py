@@ -31,8 +31,8 @@ def first_weights(material: Material, params: MlpParams, seed: int) -> Floats:
         weights[:] = random.standard_normal(weights.shape, np.float32) * variance[scheme] ** 0.5
     if params.init == "auto" and scheme == "he" and shape.hidden:
         _quieten(blocks[0], blocks[1], blocks[2 * len(shape.hidden)], fan_ins(shape)[0], random)
-    if params.init == "auto" and not shape.hidden:  # a linear model has no symmetry to break
-        blocks[0] *= 0.1
+    if params.init == "auto":
+        _cancel(blocks[: 2 * len(shape.hidden) + 1])
     # Ramps start silent, as do the inputs and the vectors that no training row uses.
     levels, first_level = material.levels, shape.fixed_inputs - shape.levels
     known = int((levels.columns < shape.one_hot).sum())
@@ -73,6 +73,15 @@ def _quieten(first: Floats, biases: Floats, last: Floats, inputs: int, random: n
     first *= gain
     biases[:] = random.normal(0, 0.3, biases.shape)
     last *= 2
+
+
+def _cancel(blocks: Sequence[Floats]) -> None:
+    """The last hidden units come in pairs with opposite outputs, so the first answers are exactly the prior, while the
+    output weights are large enough to pass a gradient back. The first step parts each pair."""
+    last, pairs = blocks[-1], len(blocks[-1]) // 2 if len(blocks) > 1 else 0
+    last[pairs : 2 * pairs], last[2 * pairs :] = -last[:pairs], 0
+    for block in blocks[-3:-1]:
+        block[:, pairs : 2 * pairs] = block[:, :pairs]
 
 
 def _by_block(shape: Shape, values: Sequence[float]) -> Floats:
