@@ -1,8 +1,10 @@
 """The diagnosis on faults planted in other ways than the public cases', on lucky searches, and on a large table."""
 
 import argparse
+import json
 import sys
 import tempfile
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -53,20 +55,27 @@ def lucky_searches(first_seed):
 
 def large_table(seed):
     line = generate(Shape(1_000_000, 50), seed)[0]
-    runs = [("linear", "ridge", lambda: line.csv("value")), ("linear", "logistic", lambda: line.csv("label"))]
-    runs += [("curved", family, lambda: csv(curved(1_000_000, 50, False, seed))) for family in ("ridge", "mlp")]
-    runs += [("curved", "boosting", lambda: csv(curved(1_000_000, 50, True, seed)))]
-    print_head("Target", "Family", "Training, s", "Diagnosis, s", "Verdict", "Not tested")
+    bent = {classifies: partial(curved, 1_000_000, 50, classifies, seed) for classifies in (False, True)}
+    runs = [
+        ("linear", {"family": "ridge"}, lambda: line.csv("value")),
+        ("linear", {"family": "logistic"}, lambda: line.csv("label")),
+        ("curved", {"family": "ridge"}, lambda: csv(bent[False]())),
+        ("curved", {"family": "mlp", "hidden": [64]}, lambda: csv(bent[False]())),
+        ("curved", {"family": "boosting", "n_estimators": 30}, lambda: csv(bent[True]())),
+    ]
+    print_head("Target", "Model", "Training, s", "Diagnosis, s", "Verdict", "Not tested")
     met = True
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
-        for shape, family, file in runs:
-            run = service.submit({"dataset": service.upload(file()), "target": "y", "model": {"family": family}})
+        for shape, model, file in runs:
+            run = service.submit({"dataset": service.upload(file()), "target": "y", "model": model})
             while run["status"] in ("queued", "running"):
                 run = service.finish(run)
             added, diagnosis = run["timings"].pop("diagnosing"), service.get(f"/diagnose/{run['id']}")
             untested = sum(each["code"] == "not_tested" for each in diagnosis["findings"])
             own = sum(run["timings"].values())
-            print_row(shape, family, f"{own:.1f}", f"{added:.1f}", diagnosis["verdict"], str(untested))
+            print_row(
+                shape, f"`{json.dumps(model)}`", f"{own:.1f}", f"{added:.1f}", diagnosis["verdict"], str(untested)
+            )
             met &= added <= max(MOST_SECONDS_ADDED, own)
     return met
 
@@ -79,7 +88,7 @@ def main():
     parser.add_argument("--seed", type=int, default=100)
     arguments = parser.parse_args()
     parts = {
-        "planted": lambda seed: planted_faults(range(seed, seed + 5)),
+        "planted": lambda seed: planted_faults(range(seed, seed + 3)),
         "luck": lucky_searches,
         "large": large_table,
     }

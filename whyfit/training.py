@@ -105,7 +105,10 @@ class _Job:
     def _read_test(self, source: Source) -> Table:
         needed = {self.plan.spec.target, self.plan.spec.weight, *self.plan.columns_in_use}
         try:
-            test = read_table(source.path, source.options, like=read_as(self.plan, needed))
+            # The diagnosis looks at the unused columns too, but nothing in them may fail the run.
+            test = _read_whole(source, self.plan) or read_table(
+                source.path, source.options, like=read_as(self.plan, needed)
+            )
         except DataError as error:
             raise DataError(f"The test dataset cannot be read as the training one was. {error}") from error
         self.plan.check_test(Profile(test.columns, test.rows))
@@ -117,3 +120,10 @@ class _Job:
         self.listener.progress(name, start)
         yield lambda fraction: self.listener.progress(name, start + fraction * (end - start))
         self.timings[name] = round(time.perf_counter() - began, 4)
+
+
+def _read_whole(source: Source, plan: Plan) -> Table | None:
+    try:
+        return read_table(source.path, source.options, like=plan.profile.columns)
+    except DataError:
+        return None

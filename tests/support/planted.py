@@ -116,9 +116,29 @@ def planted(seed):
         "an echo with some errors": Planted(
             "leakage", classes.with_columns(g=(pl.col("y") == "yes") ^ pl.Series(jitter > 1.9)), logistic
         ),
+        "a copy beside columns that nearly suffice": Planted(
+            "leakage", table(seed, noise=0.1).with_columns(g="y"), ridge
+        ),
+        "a column gone to zero, unlabelled": Planted("mismatch", numbers, ridge, test=new.drop("y").with_columns(b=0)),
+        "a column moved far, unlabelled": Planted(
+            "mismatch", numbers, ridge, test=new.drop("y").with_columns(pl.col("a") + 273)
+        ),
+        "other rows, unlabelled": Planted(
+            "inconclusive", numbers, ridge, test=new.drop("y").with_columns(pl.col("a", "d") + 20)
+        ),
         "two echoes": Planted("leakage", numbers.with_columns(g=pl.col("y").exp(), h=pl.col("y") + jitter / 50), ridge),
         "rows that nearly repeat": Planted("leakage", nudged.with_row_index("n"), forest),
         "patients on both sides": Planted("leakage", visits, forest, {"ignore": ["patient_id"]}),
+        "patients on both sides, and new ones in the test": Planted(
+            "leakage", visits, forest, {"ignore": ["patient_id"]}, new.with_row_index("patient_id", 100)
+        ),
+        "useful columns ignored, with test rows": Planted("underfit", numbers, ridge, {"ignore": ["c", "d"]}, new),
+        "two leaks that are already ignored": Planted(
+            "healthy",
+            numbers.with_columns(g=pl.col("y") + jitter / 3, h=pl.col("y") + jitter[::-1] / 3),
+            ridge,
+            {"ignore": ["g", "h"]},
+        ),
         "days on both sides": Planted("leakage", wandering, forest),
         "training rows in the test": Planted(
             "leakage", noisy, forest, test=pl.concat([noisy, table(seed + 500, 100, noise=1.2)])

@@ -123,6 +123,8 @@ class Repeats:
     by_chance: float
     disagreement: float
     """How much twins' targets differ, as a share of how much any two rows' do."""
+    in_test: float = 0.0
+    """The share of test rows that have a twin in training, if that is beyond chance."""
 
 
 LeakKind: TypeAlias = Literal["column", "twins", "groups", "periods", "test rows"]
@@ -149,7 +151,6 @@ class Luck:
     candidates: int
     score: float
     loss: float
-    nested: bool
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,11 @@ def _of_rows(evidence: Evidence) -> Iterator[Finding]:
             f"{repeats.share:.0%} of the rows have a twin. This run's score does not rest on them, but another's may."
         )
         yield _finding("repeated_rows", "info", message)
-    worst = [each for each in evidence.slices if each.surprise > SURE and each.inside > 2 * each.outside]
+    if repeats and repeats.in_test and all(leak.kind != "test rows" for leak in evidence.leaks):
+        message = f"{repeats.in_test:.0%} of the test rows are also training rows, so the test score says little more."
+        yield _finding("repeated_test_rows", "warning", message)
+    trifle = evidence.baseline.loss.value / 1000
+    worst = [each for each in evidence.slices if each.surprise > SURE and each.inside > 2 * each.outside + trifle]
     for each in () if evidence.outliers else worst[:MOST_SLICES]:
         message = (
             f"Where {each.where} ({each.share:.0%} of the rows) the {evidence.loss} is {shown(each.inside)}, against "

@@ -8,12 +8,14 @@ from whyfit.estimate import Estimate
 
 MOST_UNEXPLAINED = 0.25
 """Of the target's variance, by a column that restates it."""
-LEAST_RISE = 2.5
+LEAST_RISE, LEAST_FALL = 2.5, 0.08
+"""Without it: the factor on the loss, and the share of the baseline's loss."""
 LEAST_SHARE_OF_TWINS = 0.05
 LEAST_COST = {"twins": (2, 0.2), "test rows": (2, 0.2), "groups": (1, 1 / 3), "periods": (2, 0.5)}
 """So many times the material loss, or else this share of the honest one."""
 LEAST_SKILL, EXACT = 0.2, 1e-4
 """Shares of the baseline's loss, which keep a trifle from mattering beside a model that is very poor or very good."""
+CAVEAT = "The score stands only if that is truly known before the target is."
 
 
 def restates(echo: Echo) -> bool:
@@ -22,7 +24,8 @@ def restates(echo: Echo) -> bool:
     far more, since they explain what it leaves; and where they know nothing, the problem is simply easy."""
     fits = echo.alone, echo.together, echo.without
     alone, together, without = (max(each.loss.value / echo.baseline.loss.value, 1e-12) for each in fits)
-    collapses = without > LEAST_RISE * min(alone, together) and without - together > 0.03
+    is_exact = echo.copies or (not echo.classifies and together < without / 1000)
+    collapses = without > LEAST_RISE * min(alone, together) and (without - together > LEAST_FALL or is_exact)
     # Independent evidence multiplies a log loss's share, and adds to a squared error's inverse.
     expected = alone * min(without, 1) if echo.classifies else 1 / (1 / alone + max(1 / without - 1, 0))
     others_know = without < 0.97 and is_real(echo.baseline, echo.without)
@@ -66,19 +69,28 @@ def leakage(evidence: Evidence) -> Claim | None:
         evidence=["The score gets worse, and is then the one that new rows will get."],
     )
     sure = all(
-        leak.kind in ("twins", "test rows") or (leak.kind == "column" and leak.share < 0.05) for leak in evidence.leaks
+        leak.kind in ("twins", "test rows") or (leak.kind == "column" and leak.share < 0.02) for leak in evidence.leaks
     )
-    return Claim("leakage", last.honest.loss - first.claimed.loss, cost, sentences, [remedy], sure=sure)
+    return Claim(
+        "leakage",
+        last.honest.loss - first.claimed.loss,
+        cost,
+        sentences,
+        [remedy],
+        sure=sure,
+        aside=CAVEAT * (first.kind == "column"),
+    )
 
 
 def _told(evidence: Evidence, leak: Leak) -> list[str]:
-    columns, metric = quoted(leak.columns), evidence.metric
+    columns, metric, one = quoted(leak.columns), evidence.metric, len(leak.columns) == 1
     scores = f"{metric} is {shown(leak.honest.score.value)}, not {shown(leak.claimed.score.value)}."
     return {
         "column": [
-            f"The score rests on {columns}, which restates the target: alone it explains {1 - leak.share:.0%} of it.",
-            f"Without it the held-out {scores}",
-            "If it is truly known before the target is, the problem is easy and the score stands.",
+            f"The score rests on {columns}, which {'alone explains' if one else 'each explain'} about "
+            f"{1 - leak.share:.0%} of the target and {'seems' if one else 'seem'} to restate it.",
+            f"Without {'it' if one else 'them'} the held-out {scores}",
+            CAVEAT,
         ],
         "twins": [
             f"{leak.share:.0%} of the rows have a twin, so the model is scored on rows that it has seen.",

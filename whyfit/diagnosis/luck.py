@@ -11,11 +11,12 @@ def is_lucky(evidence: Evidence) -> bool:
     luck, own = evidence.luck, evidence.own.score.value
     if luck is None or luck.candidates < FEWEST_CANDIDATES:
         return False
-    return abs(own - luck.score) > MATERIAL * evidence.gain(evidence.baseline, evidence.own).value
+    fall = own - luck.score if evidence.higher_is_better else luck.score - own
+    return fall > max(MATERIAL * evidence.gain(evidence.baseline, evidence.own).value, 0)
 
 
 def told(evidence: Evidence) -> str | None:
-    if not (evidence.luck and is_lucky(evidence)) or evidence.luck.score == evidence.own.score.value:
+    if not (evidence.luck and is_lucky(evidence)):
         return None
     return (
         f"The best of {evidence.luck.candidates:,} candidates has a held-out {evidence.metric} of "

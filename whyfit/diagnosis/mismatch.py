@@ -1,7 +1,7 @@
 """Train/test mismatch."""
 
 from whyfit.diagnosis.claim import Claim, is_real, shown
-from whyfit.diagnosis.evidence import Evidence, Outcome, Shift, TestEvidence
+from whyfit.diagnosis.evidence import MATERIAL, Evidence, Outcome, Shift, TestEvidence
 from whyfit.diagnosis.records import Measured, Part, PartKind, Remedy
 from whyfit.errors import quoted
 
@@ -29,9 +29,15 @@ def mismatch(evidence: Evidence) -> Claim | None:
     culprit = _culprit(test, own)
     parts = _parts(test, own, culprit)
     why = _explanation(evidence, test, culprit, parts)
+    by_metric = (
+        evidence.gain(test.own, own).value > abs(evidence.gain(evidence.baseline, own).value) * MATERIAL
+    )  # if not, the harm is in the loss alone
+    name, found, predicted = (
+        (evidence.metric, test.own.score, own.score) if by_metric else (evidence.loss, test.own.loss, own.loss)
+    )
     sentences = [
-        f"The test rows are not like the training rows: {evidence.metric} is {shown(test.own.score.value)} on them, "
-        f"where cross-validation predicts {shown(own.score.value)}.",
+        f"The test rows are not like the training rows: {name} is {shown(found.value)} on them, where "
+        f"cross-validation predicts {shown(predicted.value)}.",
         why,
         *(f'In the test rows "{shift.column}" {shift.description}.' for shift in test.shifts[:MOST_SHIFTS_TOLD]),
         *filter(None, [test.target_shift]),
@@ -113,6 +119,13 @@ def _explanation(evidence: Evidence, test: TestEvidence, culprit: tuple[Shift, f
         return f"The inputs have moved{most}{share}."
     if kind is None:
         return "No column has moved on its own, so the target's relation to the columns has probably changed."
+    if (
+        test.target_shift
+        and not evidence.class_shares
+        and test.own
+        and test.own.loss.value > 4 * evidence.baseline.loss.value
+    ):
+        return f"{test.target_shift[:-1]}: check its units."
     most = f", most of all to {quoted(parts[0].columns, 3)}" if parts[0].columns else ""
     return f"The target's relation to the columns has changed{most}{share}."
 

@@ -141,6 +141,8 @@ def _doubt(evidence: Evidence) -> str | None:
         return f"With only {evidence.held_out_rows} held-out rows, a large fault could go unseen: more would settle it."
     if test and test.own and test.own.loss.value - own.loss.value > 2 * large and not is_real(test.own, own):
         return f"The test rows score {shown(test.own.score.value)}, but that may be luck: more would settle it."
+    if test and test.unlike > 0.5:
+        return f"But {test.unlike:.0%} of the test rows are unlike any training row: their targets would settle it."
     return None
 
 

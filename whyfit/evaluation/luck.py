@@ -11,7 +11,6 @@ from whyfit.budget import Budget
 from whyfit.diagnosis.evidence import Luck
 from whyfit.evaluation.search import Search, Tried, search
 from whyfit.evaluation.splits import Fold
-from whyfit.evaluation.study import Study
 from whyfit.preprocess.rows import Rows
 
 MOST_OUTER_FOLDS = 5
@@ -29,7 +28,7 @@ def by_other_folds(found: Search) -> Luck | None:
         others = 1 - np.eye(by_repeat.shape[2])
         return (others @ np.nan_to_num(by_repeat, nan=1e300, posinf=1e300)).reshape(tallies.shape)
 
-    return _corrected(study, found.tried, of_the_others(scores), of_the_others(losses), nested=False)
+    return _corrected(found, of_the_others(scores), of_the_others(losses))
 
 
 def by_nested_folds(found: Search, budget: Budget) -> Luck | None:
@@ -57,15 +56,22 @@ def by_nested_folds(found: Search, budget: Budget) -> Luck | None:
         np.stack([tallies[:, without == at % count].sum(axis=1) for at in range(len(first))], axis=1)
         for tallies in _tallies([*filter(None, tried)])
     )
-    return _corrected(study, found.tried, scores, losses, nested=True)
+    return _corrected(found, scores, losses)
 
 
-def _corrected(study: Study, tried: Sequence[Tried], scores: Floats, losses: Floats, nested: bool) -> Luck:
-    """`scores` and `losses` are the tallies to choose by: for each candidate, for each part of the held-out rows."""
+def _corrected(found: Search, scores: Floats, losses: Floats) -> Luck:
+    """`scores` and `losses` are the tallies to choose by: for each candidate, for each of the first parts of the
+    held-out rows. What the winner loses on those parts, it is taken to lose on all."""
+    best, study = found.best, found.best.study
     goal, sign = study.labelled.goal, -1 if study.metric.higher_is_better else 1
     chosen = np.lexsort([study.loss.score(losses, goal), sign * study.metric.score(scores, goal)], axis=0)[0]
-    score, loss = (tallies[chosen, np.arange(len(chosen))].sum(axis=0) for tallies in _tallies(tried))
-    return Luck(len(tried), float(study.metric.score(score, goal)), float(study.loss.score(loss, goal)), nested)
+    parts, corrected = np.arange(len(chosen)), []
+    for metric, own, every in zip(
+        (study.metric, study.loss), (best.score, best.loss), _tallies(found.tried), strict=True
+    ):
+        honest, lucky = (metric.score(each.sum(axis=0), goal) for each in (every[chosen, parts], own.tallies[parts]))
+        corrected.append(float(own.validation + (honest - lucky)))
+    return Luck(len(found.tried), *corrected)
 
 
 def _tallies(tried: Sequence[Tried]) -> tuple[Floats, Floats]:

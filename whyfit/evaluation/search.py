@@ -24,6 +24,8 @@ SEARCH_SHARE = 0.7
 class Tried:
     """What is kept of a trial that may not win."""
 
+    candidate: str
+    """Its key."""
     recipe: Recipe
     score: Figures
     loss: Figures
@@ -74,7 +76,7 @@ def search(
             failures.append(error)
             continue
         for trial in trials:
-            tried.append(Tried(trial.recipe, trial.score, trial.loss))
+            tried.append(Tried(trial.candidate.key, trial.recipe, trial.score, trial.loss))
             if best is None or trial.rank < best.rank:
                 best = trial
         longest = max(longest, time.monotonic() - start)

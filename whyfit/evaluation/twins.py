@@ -31,11 +31,11 @@ def points(parts: Sequence[tuple[Inputs, Ints]]) -> Floats:
     return np.vstack(pieces)
 
 
-def twins(located: Floats) -> Ints:
+def twins(located: Floats, near_too: bool = True) -> Ints:
     """For each point, a number from 0 that it shares with its twins."""
     keys = located.view(np.uint32) @ np.random.default_rng(0).integers(2**63, size=located.shape[1], dtype=np.uint64)
     _, firsts, exact = np.unique(keys, return_index=True, return_inverse=True)
-    if not 2 * NEIGHBOURS < len(firsts) <= MOST_ROWS_TO_COMPARE:
+    if not (near_too and 2 * NEIGHBOURS < len(firsts) <= MOST_ROWS_TO_COMPARE):
         return exact
     from scipy.sparse import coo_matrix, csgraph
 

@@ -10,7 +10,7 @@ from whyfit.diagnosis.evidence import Shift
 from whyfit.experiments.shifts import LEAST_DISTANCE, distance_between
 from whyfit.preprocess.inputs import Inputs
 
-LEAST_FACTOR = 1.5
+LEAST_FACTOR, LEAST_OFFSET = 1.5, 10
 
 
 def planted(training: Inputs, rows: Ints, shift: Shift, shifts: Sequence[Shift], test: Inputs) -> Inputs | None:
@@ -28,25 +28,29 @@ def planted(training: Inputs, rows: Ints, shift: Shift, shifts: Sequence[Shift],
         ours, theirs = numbers[:, at], test.gather(drawn, np.array([at]))[:, 0]
         if shift.fault:
             ours[np.isnan(theirs)] = np.nan
-        elif _in_other_units(ours, theirs) and all(
-            each is shift or each.distance < shift.distance / 2 for each in shifts
-        ):
+        elif np.nanstd(theirs) == 0 and np.nanmax(theirs) <= 0 and (ours == np.nanmax(theirs)).mean() < 0.05:
+            ours[:] = theirs  # a stand-in for missing values, such as 0 or -999
+        elif _in_other_units(ours, theirs) and _moved_alone(shift, shifts):
             ours[:] = _standard(ours) * np.nanstd(theirs) + np.nanmean(theirs)
         else:
             return None
     return replace(training, numbers=numbers, positions=np.arange(numbers.shape[1]), slots=slots, complete=False)
 
 
+def _moved_alone(shift: Shift, shifts: Sequence[Shift]) -> bool:
+    """Where the rows themselves have changed, other columns move too."""
+    return all(each is shift or each.distance < shift.distance / 2 for each in shifts)
+
+
 def _in_other_units(ours: Floats, theirs: Floats) -> bool:
-    """The same shape, stretched. Where the rows themselves have changed, other columns move too."""
-    factor = np.nanstd(theirs) / np.nanstd(ours)
-    if not 0 < factor < np.inf or 1 / LEAST_FACTOR < factor < LEAST_FACTOR:
+    """The same shape: stretched, shrunk towards zero, or moved far away."""
+    mean, deviation, factor = np.nanmean(ours), np.nanstd(ours), np.nanstd(theirs) / np.nanstd(ours)
+    if not 0 < factor < np.inf:
         return False
-    scales = abs(np.nanmean(theirs) / factor - np.nanmean(ours)) < np.nanstd(ours) / 2 + abs(np.nanmean(ours)) / 5
-    return bool(
-        (scales or factor > 1)
-        and distance_between(_standard(ours).round(1), _standard(theirs).round(1)) < 3 * LEAST_DISTANCE
-    )
+    shrunk = factor < 1 / LEAST_FACTOR and abs(np.nanmean(theirs) / factor - mean) < deviation / 2 + abs(mean) / 5
+    moved = factor > 1 / LEAST_FACTOR and abs(np.nanmean(theirs) - mean) > LEAST_OFFSET * deviation
+    alike = distance_between(_standard(ours).round(1), _standard(theirs).round(1)) < 3 * LEAST_DISTANCE
+    return bool(alike and (factor > LEAST_FACTOR or shrunk or moved))
 
 
 def _standard(values: Floats) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 
 from whyfit.budget import Budget
 from whyfit.diagnosis.evidence import MATERIAL, Evidence, Luck, Slice
-from whyfit.diagnosis.leakage import restates
+from whyfit.diagnosis.leakage import MOST_UNEXPLAINED, restates
+from whyfit.diagnosis.luck import FEWEST_CANDIDATES
 from whyfit.diagnosis.mismatch import is_harmed
 from whyfit.diagnosis.optimization import better_solved
 from whyfit.evaluation import crossval, luck
@@ -15,7 +16,7 @@ from whyfit.evaluation.search import Search
 from whyfit.experiments import curves, slices
 from whyfit.experiments.columns import column_facts
 from whyfit.experiments.decomposition import bias_and_variance
-from whyfit.experiments.echoes import find_echo
+from whyfit.experiments.echoes import find_echo, unexplained
 from whyfit.experiments.lab import Lab, is_large
 from whyfit.experiments.leaks import Leaks
 from whyfit.experiments.learning import learning_curve
@@ -28,7 +29,6 @@ from whyfit.spec.profile import is_id_like, is_named_like_an_id
 
 MOST_OUTLIERS = 10
 LEAST_SECONDS_ON_A_LARGE_TABLE = 30
-FEWEST_CANDIDATES_TO_NEST = 10
 
 
 def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callable[[float], None]) -> Evidence:
@@ -39,10 +39,12 @@ def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callabl
     leaks.search(run.pipeline, as_run.test.own if as_run.test else None)
     honest = run if leaks.honest is run.own else lab.guarded("The run without its leak", lambda: _redone(run, leaks))
     if is_large(run.own.study):
-        lab.budget = Budget.of(min(allowance.left if honest is run else allowed, budget.left))
-    evidence = _Inquiry(honest, lab, leaks.validation).evidence(progress) if honest else as_run
+        lab.budget = Budget.of(min(max(allowance.left, allowed / 2) if honest is run else allowed, budget.left))
+    evidence = honest and lab.guarded(
+        "The experiments", lambda: _Inquiry(honest, lab, leaks.validation).evidence(progress)
+    )
     found = {"leaks": leaks.found, "repeats": leaks.repeats, "echo": leaks.echo, "untested": lab.untested}
-    return replace(evidence, experimented=True, as_run=None if honest is run else as_run, **found)  # type: ignore[arg-type]
+    return replace(evidence or as_run, experimented=True, as_run=None if honest is run else as_run, **found)  # type: ignore[arg-type]
 
 
 def _redone(run: Run, leaks: Leaks) -> Run:
@@ -60,23 +62,25 @@ class _Inquiry:
     def evidence(self, progress: Callable[[float], None]) -> Evidence:
         run, own, guarded = self.run, self.run.own, self.lab.guarded
         runner = Runner(own, run.baseline, self.lab, lambda done: progress(0.8 * done), self.honest)
-        runner.run(propose(own, run.found.untried, guarded("Looking at the ignored columns", self._left_out) or []))
+        left_out = guarded("Looking at the ignored columns", self._left_out) if own.recipe.ignore else None
+        runner.run(propose(own, run.found.tried, left_out or []))
         best = min([own, *(trial for _, trial in runner.done)], key=lambda trial: trial.loss.validation)
         evidence = replace(
             run.evidence,
             experiments=[experiment for experiment, _ in runner.done],
-            blends=guarded("Blending", runner.blend) or (),
             screened=runner.screened,
             outliers=self._outliers(),
         )
-        evidence = replace(evidence, luck=self._luck(evidence))
-        evidence = guarded("Explaining the test loss", lambda: self._on_test(evidence, runner)) or evidence
+        extras = replace(self.lab, untested=[])  # for what the verdict can do without
+        evidence = replace(evidence, luck=self._luck(evidence, extras))
+        if run.test:
+            evidence = guarded("Explaining the test loss", lambda: self._on_test(evidence, runner)) or evidence
 
-        # What follows cannot change the verdict.
-        extras, failed = Lab(self.lab.budget), better_solved(evidence)  # a failed fit's learning curve says nothing
+        failed = better_solved(evidence)  # a failed fit's learning curve says nothing
         drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
         evidence = replace(
             evidence,
+            blends=extras.guarded("Blending", lambda: runner.blend(extras)) or (),
             columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
             slices=extras.guarded("Slicing the loss", self._slices) or (),
             learning=extras.guarded("The learning curve", lambda: {} if failed else learning_curve(own, extras)) or {},
@@ -92,34 +96,33 @@ class _Inquiry:
         """The ignored columns that are fit to learn from: no id, no leak, and none that the test rows lack."""
         own, test = self.run.own, self.run.test
         study, ignore = own.study, own.recipe.ignore
-        usable = study.plan.selection(own.recipe.model_copy(update={"ignore": []})).names if ignore else ()
+        usable = study.plan.selection(own.recipe.model_copy(update={"ignore": []})).names
         names = [
             name
             for name in usable
             if name in ignore
             and not (is_named_like_an_id(name) or is_id_like(study.table.by_name[name], study.table.rows))
-            and not (test and name not in test.table.positions and study.table.by_name[name].type.is_numeric)
-            and not (test and name not in test.table.by_name)
+            and (test is None or test.holds(name))
         ]
-        while names:
-            echo = find_echo(own, self.lab, [name for name in ignore if name not in names], among=names)
-            if not (echo and restates(echo)):
-                break
-            names = [name for name in names if name not in echo.columns]
-        return names
+        shares = unexplained(study, names) if names else {}
 
-    def _luck(self, evidence: Evidence) -> Luck | None:
+        def leaks(name: str) -> bool:
+            """With the others still ignored, since two leaks would hide each other."""
+            echo = find_echo(own, self.lab, [other for other in ignore if other != name], among=[name])
+            return bool(echo and restates(echo))
+
+        return [name for name in names if shares[name] > MOST_UNEXPLAINED or not leaks(name)]
+
+    def _luck(self, evidence: Evidence, lab: Lab) -> Luck | None:
         """Nested folds take longer than the search did, so they are for where luck could be much of the score."""
         found, rough = self.run.found, evidence.luck
-        if rough is None or len(found.best.study.plan.candidates) < FEWEST_CANDIDATES_TO_NEST or found.untried:
+        if rough is None or len(found.best.study.plan.candidates) < FEWEST_CANDIDATES or found.untried:
             return rough
         baseline, own = evidence.baseline.loss, evidence.own.loss
         doubt = max(rough.loss - own.value, 4 * float((baseline - own).draws.std()) * MATERIAL)
         if doubt < MATERIAL * (baseline.value - own.value):
             return rough
-        return (
-            self.lab.guarded("Nested folds", lambda: luck.by_nested_folds(found, self.lab.budget.share(0.8))) or rough
-        )
+        return lab.guarded("Nested folds", lambda: luck.by_nested_folds(found, lab.budget.share(0.8))) or rough
 
     def _on_test(self, evidence: Evidence, runner: Runner) -> Evidence:
         run, test, on_test = self.run, self.run.test, evidence.test

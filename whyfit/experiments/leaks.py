@@ -40,19 +40,25 @@ class Leaks:
         self.repeats = guarded("Looking for repeated rows", lambda: mixing.repeats)
         if on_test and self.repeats:
             guarded("Looking for test rows among the training rows", lambda: self._into_test(mixing, pipeline, on_test))
+        self._by_columns()
         if isinstance(run.study.plan.spec.validation, KFold | Holdout):
-            guarded("Splitting by twins, groups and time", lambda: self._across_folds(mixing))
+            unmasked = mixing if self.honest is run else replace(mixing, own=self.honest)
+            guarded("Splitting by twins, groups and time", lambda: self._across_folds(unmasked))
+        if self.validation:  # twins make every column look telling
+            self._by_columns()
+
+    def _by_columns(self) -> None:
         for _ in range(MOST_ECHOES):
-            if not guarded("Looking for a column that restates the target", self._by_column):
+            if not self.lab.guarded("Looking for a column that restates the target", self._by_column):
                 break
 
     def _into_test(self, mixing: Mixing, pipeline: Pipeline[Predictor], claimed: Outcome) -> None:
         test, own = self.test, self.honest
         assert test and test.labelled and self.repeats
-        if claimed.loss.value >= own.loss.validation:
-            return
-        seen = mixing.twins_in_test(test.labelled.rows)
+        flatters = claimed.loss.value < own.loss.validation
+        seen = mixing.twins_in_test(test.labelled.rows, near_too=flatters)
         if leakage.beyond_chance(replace(self.repeats, share=float(seen.mean()), disagreement=0)):
+            self.repeats = replace(self.repeats, in_test=float(seen.mean()))
             fresh = test.labelled.rows[~seen]
             honest = test.only(fresh).outcome(own, pipeline) if len(fresh) >= 30 else measure(own)
             self._judge(Leak("test rows", [], None, claimed, honest, share=float(seen.mean())), own.study)

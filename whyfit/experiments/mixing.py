@@ -17,7 +17,7 @@ from whyfit.preprocess.inputs import Inputs
 from whyfit.record import Json
 from whyfit.spec.profile import is_named_like_an_id
 
-FEWEST_GROUPS, MOST_GROUP_COLUMNS = 15, 2
+FEWEST_GROUPS, MOST_GROUP_COLUMNS = 15, 3
 MOST_ROWS_IN_AN_UNNAMED_GROUP = 50
 _TIME = re.compile(r"(^|[^a-z])(time|timestamp|date|day|week|month|step|t)($|[^a-z])", re.IGNORECASE)
 _BIRTH = re.compile(r"birth|born|dob|built|founded", re.IGNORECASE)
@@ -45,11 +45,13 @@ class Mixing:
         by_chance = _repeated(twins.twins(twins.points([(shuffled, np.arange(len(rows)))]))).mean()
         return Repeats(float(share), float(by_chance), _disagreement(study, units))
 
-    def twins_in_test(self, rows: Ints) -> Ints:
+    def twins_in_test(self, rows: Ints, near_too: bool) -> Ints:
         """Which of these test rows have a twin among the training rows."""
         assert self.test
         own = self.study.labelled.rows
-        units = twins.twins(twins.points([(self._inputs, own), (Inputs.of(self.test, self._inputs.layout), rows)]))
+        units = twins.twins(
+            twins.points([(self._inputs, own), (Inputs.of(self.test, self._inputs.layout), rows)]), near_too
+        )
         return np.isin(units[len(own) :], units[: len(own)])
 
     def twins_apart(self) -> Json:
@@ -57,8 +59,13 @@ class Mixing:
 
     def groups(self) -> Iterator[str]:
         """Columns that name things with several rows each, of which new rows will bring new ones."""
-        found = (column.name for column in self._spare if self._names_things(column))
-        return (name for name, _ in zip(found, range(MOST_GROUP_COLUMNS), strict=False))
+        rows = self.study.table.rows
+        coded = (each for each in self._spare if each.whole or not each.type.is_numeric)
+        able = [each for each in coded if FEWEST_GROUPS <= each.distinct <= (rows - each.missing) / 1.5]
+        likeliest = sorted(
+            able, key=lambda each: (not is_named_like_an_id(each.name), each.type.is_numeric, -each.distinct)
+        )
+        return (each.name for each in likeliest[:MOST_GROUP_COLUMNS] if self._names_things(each))
 
     def period(self) -> str | None:
         """The first column that says when each row happened, unless the test rows are from the same time."""
@@ -74,8 +81,6 @@ class Mixing:
 
     def _names_things(self, column: Column) -> bool:
         named, rows = is_named_like_an_id(column.name), self.study.table.rows - column.missing
-        if not FEWEST_GROUPS <= column.distinct <= rows / 1.5 or (column.type.is_numeric and not column.whole):
-            return False
         if self.test and column.name in self.test.by_name and (named or not column.type.is_numeric):
             return self._is_new_in_test(column)
         if named:

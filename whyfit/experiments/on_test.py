@@ -54,6 +54,10 @@ class TestRows:
     def outcome(self, trial: Trial, pipeline: Pipeline[Predictor]) -> OnTest:
         return self._with_luck(trial, self._outcome(pipeline, self._inputs(trial)))
 
+    def holds(self, name: str) -> bool:
+        """They have this column, in the training rows' type."""
+        return name in self.table.by_name and (name in self.table.positions) == (name in self.study.table.positions)
+
     def only(self, rows: Ints) -> "TestRows":
         assert self.labelled
         some = replace(self)

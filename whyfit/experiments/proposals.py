@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from whyfit.diagnosis.evidence import Kind
 from whyfit.errors import SpecError, quoted
+from whyfit.evaluation.search import Tried
 from whyfit.evaluation.trial import Trial
 from whyfit.families.protocol import Change, Direction, When
 from whyfit.families.registry import FAMILIES
@@ -26,7 +27,7 @@ class Proposal:
     when: When
 
 
-def propose(own: Trial, untried: Sequence[Candidate], left_out: Sequence[str]) -> list[Proposal]:
+def propose(own: Trial, tried: Sequence[Tried], left_out: Sequence[str]) -> list[Proposal]:
     """The probes first, since they show how much there is to gain. Nothing that the run itself tried."""
     plan, asked = own.study.plan, own.candidate
     family = FAMILIES[asked.recipe.model.family]
@@ -48,7 +49,7 @@ def propose(own: Trial, untried: Sequence[Candidate], left_out: Sequence[str]) -
     ]
     for probe in plan.contenders:
         kinds.append((afresh(own, probe), "change" if probe.patch["model"]["family"] == family.name else "probe"))
-    seen, proposals = {each.key for each in plan.candidates} - {each.key for each in untried} | {asked.key}, []
+    seen, proposals = {each.candidate for each in tried} | {asked.key}, []
     for found in filter(None, (proposal(own, *each) for each in kinds)):
         if found.candidate.key not in seen:
             seen.add(found.candidate.key)

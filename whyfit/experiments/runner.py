@@ -39,13 +39,13 @@ class Runner:
                 self.tried += found[1].tried
             self.progress((at + 1) / len(proposals))
 
-    def blend(self) -> list[Experiment]:
+    def blend(self, lab: Lab) -> list[Experiment]:
         """Where the run's own model is beaten, as a remedy."""
         trials, own = [self.own, *(trial for _, trial in self.done)], self.own.loss.validation
         best = min(trial.loss.validation for trial in trials)
         beaten = own - best > (self.baseline.loss.validation - best) * MATERIAL / 2 > 0
-        proposal = blend(self.own, trials, self.lab) if beaten and not is_large(self.own.study) else None
-        found = proposal and self._try(self.own.study, proposal)
+        proposal = blend(self.own, trials, lab) if beaten and not is_large(self.own.study) else None
+        found = proposal and replace(self, lab=lab)._try(self.own.study, proposal)
         return [found[0]] if found else []
 
     def _could_help(self, proposal: Proposal) -> bool:

@@ -30,7 +30,7 @@ class Candidate:
     """Turns the spec as it was sent into this candidate alone."""
     recipe: Recipe
 
-    @property
+    @lazy
     def key(self) -> str:
         return self.recipe.model_dump_json()
 

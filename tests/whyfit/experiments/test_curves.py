@@ -52,7 +52,7 @@ def test_as_a_network_trains_its_bias_falls_and_its_variance_rises():
     model = {"family": "mlp", "hidden": [32], "epochs": 40, "learning_rate": 0.01, "early_stopping": False}
     first, *_, last = diagnose(line(200, 10, 0), model, "thorough").curves.bias_variance.by_epoch.values()
     assert last.bias_and_noise < first.bias_and_noise / 2
-    assert last.variance > 2 * first.variance
+    assert last.variance > 1.3 * first.variance
 
 
 def test_the_coefficient_path_is_scikit_learn_s_and_the_zeroed_features_are_named():

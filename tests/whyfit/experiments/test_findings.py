@@ -8,6 +8,7 @@ import whyfit
 from tests.support.service import ROOT
 from tests.support.tables import csv, mixed
 from whyfit.data.read import read_table
+from whyfit.training import Source
 
 RIDGE, LOGISTIC = ({"model": {"family": name}} for name in ("ridge", "logistic"))
 RANDOM = np.random.default_rng(0)
@@ -56,3 +57,9 @@ def test_every_code_is_in_the_manual():
     codes = set(re.findall(r'_finding\(\s*"(\w+)"', source)) | set(re.findall(r'yield \(?\s*"(\w+)",', source))
     assert len(codes) > 20
     assert codes <= set(re.findall(r"`(\w+)`", (ROOT / "docs/diagnosis.md").read_text()))
+
+
+def test_test_rows_copied_from_training_are_named_even_where_they_flatter_no_score():
+    spec = {"target": "y", **RIDGE}
+    diagnosis = whyfit.train(read_table(csv(PLAIN)), spec, Source(csv(PLAIN.head(200)))).report.diagnosis
+    assert (diagnosis.verdict, [each.code for each in diagnosis.findings]) == ("healthy", ["repeated_test_rows"])

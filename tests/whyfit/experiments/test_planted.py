@@ -1,6 +1,7 @@
 """Each kind of fault gets its verdict, its explanation, and remedies that keep their promise."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -44,6 +45,12 @@ def test_a_leak_s_remedy_reports_the_worse_score_and_removes_the_leak(name, patc
     assert remedy.measured.before == diagnosis.scores.validation < remedy.measured.after
     assert cause.cost == pytest.approx(remedy.measured.after - remedy.measured.before)
     assert case.diagnose(apply(case.whole_spec, patch)).verdict != "leakage"
+
+
+def test_a_column_s_leak_does_not_mask_a_group_s():
+    case = CASES["patients on both sides"]
+    remedy = replace(case, train=case.train.with_columns(g="y")).diagnose().remedies[0]
+    assert remedy.patch == {"ignore": ["patient_id", "g"], "validation": {"scheme": "group", "column": "patient_id"}}
 
 
 def test_other_causes_are_judged_with_the_leak_removed():

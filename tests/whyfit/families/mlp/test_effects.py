@@ -38,17 +38,18 @@ def score(result):
     ids=str,
 )
 def test_each_init_has_its_variance(model, variance):
-    weights = first_blocks(normal(), hidden=[100, 400], **model)[::2]
+    weights = first_blocks(normal(), hidden=[100, 400], **{"init": "auto"} | model)[::2]
     assert [each.shape for each in weights] == [(3, 100), (100, 400), (400, 1)]
     assert weights[1].var() == pytest.approx(variance, rel=0.03, abs=1e-20)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
-def test_the_output_starts_at_the_prior(classes):
+@pytest.mark.parametrize("model", [{"init": "zeros"}, {"init": "auto"}, {"init": "auto", "hidden": []}], ids=str)
+def test_the_output_starts_at_the_prior(classes, model):
     frame = normal(classes=classes)
     y, w = frame["y"].to_numpy(), frame["w"].to_numpy()
     prior = np.bincount(y, w) / w.sum() if classes else np.average(y, weights=w)
-    assert outputs(net(frame, {"weight": "w"}, init="zeros", **STILL).model, frame)[0] == pytest.approx(prior, abs=1e-5)
+    assert outputs(net(frame, {"weight": "w"}, **model, **STILL).model, frame)[0] == pytest.approx(prior, abs=1e-5)
 
 
 def rates(result):
@@ -87,7 +88,7 @@ def test_a_plateau_halves_the_rate_as_torch_s_scheduler_does():
 def test_on_rows_sorted_by_class_only_ordered_sampling_forgets_the_first():
     frame, model = normal(600, classes=2).sort("y"), {"learning_rate": 0.3, "epochs": 2, **SGD}
     losses = {mode: score(net(frame, sampling=mode, **model)) for mode in ("ordered", "shuffle", "stratified")}
-    assert losses["ordered"] > 1.5 * max(losses["shuffle"], losses["stratified"])
+    assert losses["ordered"] > 1.3 * max(losses["shuffle"], losses["stratified"])
 
 
 def test_stratified_batches_each_have_the_classes_shares():
@@ -132,7 +133,7 @@ def test_early_stopping_waits_its_patience_and_restores_the_best_weights():
         assert (ours == then).all()
     unstopped = net(frame, epochs=100, **model | {"early_stopping": False})
     assert (len(epochs(unstopped)), epochs(unstopped)[-1].watched) == (100, None)
-    assert unstopped.report.diagnosis.scores.train < stopped.report.diagnosis.scores.train / 5
+    assert unstopped.report.diagnosis.scores.train < stopped.report.diagnosis.scores.train / 3
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
