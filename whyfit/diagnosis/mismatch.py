@@ -16,8 +16,13 @@ def is_harmed(evidence: Evidence) -> bool:
         return False
     expected, found = (test.sound[0].fit, test.sound[1]) if test.sound else (own, test.own)
     least = max(expected.loss.value + evidence.material + evidence.optimism, found.by_luck)
+    # A repair is judged on the same rows, and so shows a rise that two sets of rows are too noisy to show.
+    repairs = (each.repaired for each in test.shifts if each.repaired and not test.sound)
+    real = is_real(found, expected) or any(
+        found.loss.value - each.loss.value > evidence.material and is_real(found, each) for each in repairs
+    )
     # If it costs this model nothing, the data did change but no fault follows.
-    return found.loss.value > least and is_real(found, expected) and test.own.loss.value > own.loss.value
+    return found.loss.value > least and real and test.own.loss.value > own.loss.value
 
 
 def mismatch(evidence: Evidence) -> Claim | None:

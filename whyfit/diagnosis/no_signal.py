@@ -6,6 +6,7 @@ from whyfit.diagnosis.records import Remedy
 
 LEAST_SKILL = 0.01
 """As a share of the baseline's loss."""
+PROMISING = 0.04
 MOST_UNSEEN_SKILL = 0.25
 FEWEST_ROWS = 50
 
@@ -30,6 +31,9 @@ def no_signal(evidence: Evidence) -> Claim | None:
         return None
     if (baseline.loss - reference.loss).interval()[1] > MOST_UNSEEN_SKILL * baseline.loss.value:
         return None
+    gains = [baseline.loss - each.fit.loss for each in evidence.experiments]
+    if any(gain.value > PROMISING * baseline.loss.value and (gain.draws > 0).mean() > 0.95 for gain in gains):
+        return None  # it is not proof of a signal, with so many tried, but it rules out denying one
     sentences = [
         f"No model that was tried really beats a constant: its held-out {evidence.metric} is "
         f"{shown(baseline.score.value)}, this run's is {shown(evidence.own.score.value)}, and the best is "

@@ -125,6 +125,8 @@ def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> t
         return "healthy", "medium", f"No fault is large next to what the model explains. {standing} {gain}"
     bounds = ((own.loss - each.fit.loss).interval()[1] for each in evidence.experiments)
     sure = evidence.held_out_rows >= FEWEST_ROWS_TO_BE_SURE and all(bound < evidence.material for bound in bounds)
+    if evidence.test and evidence.test.own:
+        sure &= evidence.test.own.loss.value - own.loss.value < evidence.material
     return (
         "healthy",
         "high" if sure else "medium",

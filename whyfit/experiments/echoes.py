@@ -7,13 +7,13 @@ from scipy.stats import rankdata
 
 from whyfit.arrays import Floats
 from whyfit.diagnosis.evidence import Echo, Fit
-from whyfit.diagnosis.leakage import MOST_UNEXPLAINED
+from whyfit.diagnosis.leakage import LEAST_RISE, MOST_UNEXPLAINED
 from whyfit.evaluation.crossval import baseline
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.lab import Lab, changed, measure
 from whyfit.experiments.proposals import afresh
-from whyfit.preprocess.inputs import Inputs, Layout
+from whyfit.families.protocol import Change
 from whyfit.spec import patch
 
 MOST_CELLS = 2_000_000
@@ -25,7 +25,7 @@ def unexplained(study: Study, names: Sequence[str]) -> dict[str, float]:
     """The share of the target's variance that each column alone leaves. In the column's order, neighbouring rows'
     targets differ by just that, whatever the shape of the relation (Rice, 1984)."""
     rows = study.some_rows(min(max(MOST_CELLS // len(names), 300), 5000))
-    inputs, target = Inputs.of(study.table, Layout.of(study.table, names)), study.labelled.truth[rows]
+    inputs, target = study.inputs(names), study.labelled.truth[rows]
     order = np.argsort(np.hstack([inputs.gather(rows), inputs.slots[rows]]).T, axis=1, kind="stable")
     if study.labelled.classes:
         shares = (np.diff(target[order]) != 0).mean(axis=1) / (1 - ((np.bincount(target) / len(rows)) ** 2).sum())
@@ -46,15 +46,19 @@ def find_echo(own: Trial, lab: Lab, ignore: list[str], among: Sequence[str] | No
         return None
     sample = study.sampled(MOST_ROWS_TO_FIT) if len(study.labelled.rows) > MOST_ROWS_TO_FIT else study
 
-    def best(left_out: list[str]) -> Fit:
+    def fitted(probe: Change, left_out: list[str]) -> Trial:
         view = {} if not left_out and ignore == own.recipe.ignore else {"ignore": [*ignore, *left_out]}
-        changes = (patch.compose(afresh(own, probe).patch, view) for probe in study.plan.probes)
-        trials = [lab.trial(sample, changed(own, change)) for change in changes]
+        return lab.trial(sample, changed(own, patch.compose(afresh(own, probe).patch, view)))
+
+    def best(left_out: list[str]) -> Fit:
+        trials = (fitted(probe, left_out) for probe in study.plan.probes)
         return measure(min(trials, key=lambda trial: trial.loss.validation))
 
-    copies = _copies(study, study.table.values(columns[0]))
-    classifies = bool(study.labelled.classes)
-    return Echo(columns, share, classifies, copies, best(others), best([]), best(columns), measure(baseline(sample)))
+    together, strongest = best([]), min(study.plan.probes, key=lambda probe: fitted(probe, []).loss.validation)
+    if fitted(strongest, columns).loss.validation < LEAST_RISE * together.loss.value:  # other columns stand in for it
+        return None
+    classifies, copies = bool(study.labelled.classes), _copies(study, study.table.values(columns[0]))
+    return Echo(columns, share, classifies, copies, best(others), together, best(columns), measure(baseline(sample)))
 
 
 def _copies(study: Study, values: Floats) -> bool:

@@ -48,7 +48,10 @@ def propose(own: Trial, tried: Sequence[Tried], left_out: Sequence[str]) -> list
         (each, "optimisation" if each.direction is Direction.OPTIMISE else "change") for each in changes
     ]
     for probe in plan.contenders:
-        kinds.append((afresh(own, probe), "change" if probe.patch["model"]["family"] == family.name else "probe"))
+        if probe.patch["model"]["family"] != family.name:
+            kinds.append((afresh(own, probe), "probe"))
+        else:  # the family's own changes already lead back to its defaults
+            kinds.append((replace(afresh(own, probe), when=When.BEATEN), "change"))
     seen, proposals = {each.candidate for each in tried} | {asked.key}, []
     for found in filter(None, (proposal(own, *each) for each in kinds)):
         if found.candidate.key not in seen:

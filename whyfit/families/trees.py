@@ -1,7 +1,7 @@
 """A decision tree and a random forest, grown by scikit-learn."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -126,7 +126,8 @@ class Forest(_Trees[ForestParams]):
         return Fits([grown])
 
     def changes(self, params: ForestParams, rows: int) -> Iterator[Change]:
-        yield from _leaf_changes(params, rows, [max(round(rows**0.5 / 6), 3)])
+        for change in _leaf_changes(params, rows, [max(round(rows**0.5 / 6), 3)]):
+            yield replace(change, when=When.BEATEN) if change.direction is Direction.RESTRAIN else change
         if params.n_estimators < 50:
             yield Change("Average 100 trees", Direction.EITHER, {"model": {"n_estimators": 100}})
 

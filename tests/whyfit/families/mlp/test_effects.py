@@ -181,7 +181,7 @@ def test_a_large_category_is_learned_through_vectors_of_the_stated_size():
     for size, rank in ((3, 3), (0, 12)):
         result = net(frame, hidden=[12], embedding=size, epochs=10, batch_size=64, schedule="cosine")
         assert np.linalg.matrix_rank(blocks(result)[0], tol=1e-4) == rank
-        assert score(result) < 0.1
+        assert score(result) < frame["y"].std() / 4
 
 
 def test_ramps_let_even_a_linear_network_follow_a_curve():
