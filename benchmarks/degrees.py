@@ -89,12 +89,12 @@ def report(title, outcomes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[TOO_FEW_ROWS, 200, 2000, 20_000])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103, 104], help="odd ones classify")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102], help="odd ones classify")
     arguments = parser.parse_args()
     jobs = [
         delayed(diagnose)(dial, rows, degree, seed + 1000 * at)
         for rows, dial in product(arguments.rows, DIALS)
-        for seed, (at, degree) in product(arguments.seeds[: 2 if rows > 5000 else None], enumerate(dial.degrees))
+        for seed, (at, degree) in product(arguments.seeds, enumerate(dial.degrees))
     ]
     outcomes, groups = Parallel(-1)(jobs), defaultdict(list)
     few, outcomes = [o for o in outcomes if o.rows == TOO_FEW_ROWS], [o for o in outcomes if o.rows != TOO_FEW_ROWS]

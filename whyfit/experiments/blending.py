@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyfit.arrays import Floats
-from whyfit.evaluation.crossval import blended
 from whyfit.evaluation.scored import Scored
+from whyfit.evaluation.scoring import Tallies, answers_by_part, figures
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.lab import Lab
 from whyfit.experiments.proposals import Proposal, afresh, proposal
@@ -52,10 +52,23 @@ def blend(own: Trial, trials: Sequence[Trial], lab: Lab) -> Proposal | None:
     if found := proposal(own, afresh(own, change), "blend"):
         # A penalty that was solved along a path is solved again on its own, as the blend's rerun will.
         alone = [_alone(members[at], lab) for at in order]
-        if known := blended(found.candidate, alone, counts[order] / PICKS):
+        if known := _blended(found.candidate, alone, counts[order] / PICKS):
             lab.remember(known)
     return found
 
 
 def _alone(trial: Trial, lab: Lab) -> Trial:
     return trial if trial.recipe is trial.candidate.recipe else lab.trial(trial.study, Candidate({}, trial.recipe))
+
+
+def _blended(candidate: Candidate, members: Sequence[Trial], shares: Floats) -> Trial | None:
+    """What cross-validating a blend gives, from its members' answers. None if those were not all kept."""
+    study, train, held_out, forecasts = members[0].study, [], [], []
+    for at, fold in enumerate(study.folds):
+        if len(seen := [*filter(None, (each.on_training_rows[at] for each in members))]) < len(members):
+            return None
+        forecasts.append(Forecast.mean([each.forecasts[at] for each in members], shares))
+        train.append(Tallies.of(study, answers_by_part(study, fold.train, [fold.train]), [Forecast.mean(seen, shares)]))
+        held_out.append(Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), forecasts[-1:]))
+    (scored,) = figures(study, train, held_out)
+    return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], forecasts.copy, None)

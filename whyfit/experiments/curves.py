@@ -4,16 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whyfit.arrays import Floats
 from whyfit.budget import Budget
 from whyfit.data.preview import json_value
-from whyfit.evaluation.crossval import equations
+from whyfit.evaluation.fitting import fit_each
+from whyfit.evaluation.lessons import whole_sample
 from whyfit.evaluation.search import Tried
 from whyfit.evaluation.summary import flat
 from whyfit.evaluation.trial import Figures, Trial
+from whyfit.families.protocol import Lesson
+from whyfit.families.registry import FAMILIES
 from whyfit.figures import Epoch, finite
+from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.explain import feature_names
 from whyfit.record import Json
 from whyfit.spec.fields import ByTime
+from whyfit.threads import cores
 
 MOST_FEATURES_DRAWN = 30
 
@@ -66,7 +72,7 @@ def by_period(own: Trial) -> Json:
 
 def coefficient_path(own: Trial, budget: Budget) -> Json:
     """Of the scaled features with the largest coefficients. With over two classes, each one's length over them."""
-    if not (found := equations(own, budget)):
+    if not (found := _equations(own, budget)):
         return {}
     name, encoder, by_value = found
     paths = np.array([each[0] if len(each) == 1 else np.linalg.norm(each, axis=0) for each in by_value.values()]).T
@@ -74,3 +80,15 @@ def coefficient_path(own: Trial, budget: Budget) -> Json:
     largest = np.argsort(-np.abs(paths).mean(axis=1), kind="stable")[:MOST_FEATURES_DRAWN]
     features = {names[at]: [*map(finite, paths[at])] for at in largest}
     return {"parameter": f"model.{name}", "values": list(by_value), "features": features}
+
+
+def _equations(trial: Trial, budget: Budget) -> tuple[str, Encoder, dict[float, Floats]] | None:
+    """The name of the family's penalty, and the coefficients along its path, if it has one."""
+    family, params, study = FAMILIES[trial.recipe.model.family], trial.recipe.model, trial.study
+    if not (name := family.strength):
+        return None
+    sample = whole_sample(study, trial.recipe, [], budget, cores())
+    settings = family.settings(params.model_copy(update={name: None}), sample)
+    ((sample, fits),) = fit_each(family, [Lesson(sample)], settings, study.host, budget, lambda _, *found: found)
+    found = zip(settings, (model.equation() for model in fits.models), strict=True)
+    return name, sample.encoder, {getattr(each, name): line.coefficients for each, line in found if line}

@@ -3,19 +3,26 @@
 Two halves are independent samples, so half the squared difference between their models' answers is the variance, with
 no bias. Bootstrap samples share rows, and would understate it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from whyfit.arrays import Floats
+from whyfit.budget import Budget
 from whyfit.diagnosis.records import Decomposition, Split
-from whyfit.evaluation.crossval import forecasts_from
+from whyfit.evaluation.fitting import fit_each
+from whyfit.evaluation.lessons import lessons_of, pipeline_of, whole_sample
 from whyfit.evaluation.splits import Fold
+from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.lab import Lab
-from whyfit.families.protocol import Params
+from whyfit.families.protocol import OUT_OF_TIME, Fits, Params
 from whyfit.families.registry import FAMILIES
 from whyfit.preprocess.rows import Cell, Rows
+from whyfit.preprocess.sample import Sample
+from whyfit.spec.fields import Recipe
+from whyfit.spec.plan import Candidate
 from whyfit.task import Forecast
 
 PAIRS = 10
@@ -28,7 +35,7 @@ def bias_and_variance(own: Trial, best: Trial, lab: Lab) -> Decomposition:
     stages = FAMILIES[own.recipe.model.family].stages(own.recipe.model)
 
     def splits(settings: list[Params]) -> list[Split]:
-        by_fold = forecasts_from(study, own.recipe, settings, folds, lab.budget.share(0.7))
+        by_fold = _forecasts_from(study, own.recipe, settings, folds, lab.budget.share(0.7))
         return [_split(own, folds, [each[at] for each in by_fold]) for at in range(len(settings))]
 
     (whole,), by_epoch = splits([own.recipe.model]), splits([*stages.values()]) if stages else []
@@ -74,3 +81,19 @@ def _error(own: Trial, fold: Fold, values: Floats) -> float:
 def _mean_square(own: Trial, fold: Fold, differences: Floats) -> float:
     weights = own.study.labelled.answers(fold.held_out.index).weights
     return float(np.average(np.square(differences).reshape(len(differences), -1).sum(axis=1), weights=weights))
+
+
+def _forecasts_from(
+    study: Study, recipe: Recipe, settings: Sequence[Params], folds: Sequence[Fold], budget: Budget
+) -> list[list[Forecast]]:
+    """For each of any folds: each setting's forecast of its held-out rows."""
+
+    def use(at: int, sample: Sample, fits: Fits) -> list[Forecast]:
+        if any(model.shortfall == OUT_OF_TIME for model in fits.models):
+            raise TimeoutError
+        return [*map(pipeline_of(sample, fits.models[0]).answer, fits.forecasts(sample, folds[at].held_out))]
+
+    lessons = lessons_of(
+        whole_sample(study, recipe, folds, budget, 1), folds, [Candidate({}, recipe)] * len(settings), None
+    )
+    return fit_each(FAMILIES[recipe.model.family], lessons, settings, study.host, budget, use)

@@ -1,4 +1,4 @@
-"""Collects the evidence about a run: first what its own fits show, then what experiments add."""
+"""The order of the experiments: leaks, changes on the honest folds, the test rows, and last the curves."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ from whyfit.diagnosis.optimization import better_solved
 from whyfit.evaluation import crossval, luck
 from whyfit.evaluation.search import Search
 from whyfit.experiments import curves, slices
+from whyfit.experiments.changes_in_test import explained, without_target
 from whyfit.experiments.columns import column_facts
 from whyfit.experiments.decomposition import bias_and_variance
 from whyfit.experiments.echoes import find_echo, unexplained
@@ -129,7 +130,7 @@ class _Inquiry:
         if not (test and on_test):
             return evidence
         if not on_test.own:
-            return replace(evidence, test=test.without_target(on_test, run.own, run.pipeline))
+            return replace(evidence, test=without_target(test, on_test, run.own, run.pipeline))
         if on_test.own.loss.value <= run.own.loss.validation + evidence.material / 4:
             return evidence
         if runner.done:
@@ -138,7 +139,7 @@ class _Inquiry:
                 on_test = replace(on_test, sound=(best, test.outcome(trial, crossval.refit(trial, self.lab.budget))))
         evidence = replace(evidence, test=on_test)
         return (
-            replace(evidence, test=test.explained(on_test, run.own, run.pipeline)) if is_harmed(evidence) else evidence
+            replace(evidence, test=explained(test, on_test, run.own, run.pipeline)) if is_harmed(evidence) else evidence
         )
 
     def _slices(self) -> list[Slice]:

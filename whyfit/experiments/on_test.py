@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
-from whyfit.arrays import Floats, Ints
+from whyfit.arrays import Ints
 from whyfit.data.table import Table
 from whyfit.diagnosis.evidence import OnTest, Outcome, Shift, TestEvidence
 from whyfit.estimate import Estimate
@@ -16,7 +15,7 @@ from whyfit.evaluation.metrics import Metric
 from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
-from whyfit.experiments import feeds, reweighting, slices
+from whyfit.experiments import feeds, reweighting
 from whyfit.experiments.shifts import column_shifts, target_shift
 from whyfit.families.protocol import Predictor
 from whyfit.lazy import lazy
@@ -26,7 +25,6 @@ from whyfit.preprocess.inputs import Inputs
 from whyfit.task import Forecast
 
 MOST_REPAIRS = 5
-FEWEST_ROWS_TO_EXPLAIN = 50
 MOST_ROWS_FOR_LUCK = 200
 
 
@@ -42,7 +40,7 @@ class TestRows:
         return self.study.labelled.for_test(self.table, self.study.plan)
 
     def evidence(self, trial: Trial, pipeline: Pipeline[Predictor]) -> TestEvidence:
-        inputs = self._inputs(trial)
+        inputs = self.inputs(trial)
         shifts = column_shifts(self.study, self.table, inputs.layout)
         if self.labelled is None:
             return TestEvidence(None, shifts)
@@ -52,7 +50,7 @@ class TestRows:
         return TestEvidence(own, shifts, target_shift(self.study.labelled, self.labelled), rows=len(self.labelled.rows))
 
     def outcome(self, trial: Trial, pipeline: Pipeline[Predictor]) -> OnTest:
-        return self._with_luck(trial, self._outcome(pipeline, self._inputs(trial)))
+        return self._with_luck(trial, self._outcome(pipeline, self.inputs(trial)))
 
     def holds(self, name: str) -> bool:
         """They have this column, in the training rows' type."""
@@ -64,59 +62,16 @@ class TestRows:
         vars(some)["labelled"] = replace(self.labelled, rows=rows)
         return some
 
-    def explained(self, evidence: TestEvidence, trial: Trial, pipeline: Pipeline[Predictor]) -> TestEvidence:
-        """With what kind of change made the loss rise."""
-        assert self.labelled
-        study, labelled, inputs = self.study, self.labelled, self._inputs(trial)
-        rows = np.random.default_rng(0).permutation(labelled.rows)[: reweighting.MOST_ROWS]
-        if len(rows) < FEWEST_ROWS_TO_EXPLAIN:
-            return evidence
-        scored = Scored(labelled.answers(rows, np.arange(len(rows)), len(rows)), self._forecast(pipeline, inputs, rows))
-        held_out, old, old_chances, chances = self._reweighted(trial, inputs, rows)
-        new, truth, by_prior = study.loss.tally(scored), scored.answers.truth, None
-        if labelled.classes:
-            classes = study.labelled.truth[held_out]
-            shares = (np.bincount(each, minlength=labelled.goal.classes) + 0.5 for each in (truth, classes))
-            by_prior = _mean(old, np.divide(*shares)[classes]) - _mean(old, np.ones(len(old)))
-            errors = (truth == (common := np.bincount(truth).argmax())) - scored.forecast.values[:, common]
-        else:
-            errors = scored.errors
-        sides = (slices.highest(self.table, inputs.layout.names, rows, sign * errors)[:3] for sign in (1, -1))
-        leaning = {
-            each.column: each for each in sorted(chain(*sides), key=lambda each: each.surprise) if each.surprise > 4
-        }
-        by_relation = _mean(new, 1 - chances) - _mean(old, old_chances)
-        found = sorted(leaning.values(), key=lambda each: -each.surprise)
-        return replace(evidence, by_relation=by_relation, by_prior=by_prior, slices=found)
-
-    def without_target(self, evidence: TestEvidence, trial: Trial, pipeline: Pipeline[Predictor]) -> TestEvidence:
-        """With what can still be known: the harm of each fault in the feed, and the loss on like training rows."""
-        shifts = [self._planted(each, trial, pipeline, evidence.shifts) for each in evidence.shifts[:MOST_REPAIRS]]
-        evidence = replace(evidence, shifts=[*shifts, *evidence.shifts[MOST_REPAIRS:]], rows=self.table.rows)
-        if not shifts or self.table.rows < FEWEST_ROWS_TO_EXPLAIN:
-            return evidence
-        rows = np.random.default_rng(0).permutation(self.table.rows)[: reweighting.MOST_ROWS]
-        _, losses, old, new = self._reweighted(trial, self._inputs(trial), rows)
-        unlike, odds = float((new > 0.98).mean()), np.minimum(old / (1 - old), 20)
-        return replace(evidence, expected=_mean(losses, odds) if unlike < 0.5 else None, unlike=unlike)
-
-    def _reweighted(self, trial: Trial, inputs: Inputs, rows: Ints) -> tuple[Ints, Floats, Floats, Floats]:
-        """Some held-out rows, their losses' tallies, and their chance and these test rows' of being test rows."""
-        held_out, firsts = np.unique(trial.held_out_losses[0], return_index=True)
-        some = np.random.default_rng(0).permutation(len(held_out))[: reweighting.MOST_ROWS]
-        training = self.study.examples(trial.recipe).inputs, held_out[some]
-        return held_out[some], trial.losses_by_row[firsts[some]], *reweighting.chance_of_test(training, (inputs, rows))
-
     def _tried(self, shift: Shift, trial: Trial, pipeline: Pipeline[Predictor]) -> Shift:
         return (
-            self._planted(shift, trial, pipeline, ())
+            self.planted(shift, trial, pipeline, ())
             if shift.fault
-            else self._repaired(shift, pipeline, self._inputs(trial))
+            else self._repaired(shift, pipeline, self.inputs(trial))
         )
 
-    def _planted(self, shift: Shift, trial: Trial, pipeline: Pipeline[Predictor], shifts: Sequence[Shift]) -> Shift:
+    def planted(self, shift: Shift, trial: Trial, pipeline: Pipeline[Predictor], shifts: Sequence[Shift]) -> Shift:
         rows, inputs = np.sort(self.study.some_rows(reweighting.MOST_ROWS)), self.study.examples(trial.recipe).inputs
-        if (broken := feeds.planted(inputs, rows, shift, shifts, self._inputs(trial))) is None:
+        if (broken := feeds.planted(inputs, rows, shift, shifts, self.inputs(trial))) is None:
             return shift
         labelled, bootstrap = self.study.labelled, self.study.bootstrap
         answers = labelled.answers(rows, bootstrap.blocks(rows), bootstrap.count)
@@ -135,16 +90,16 @@ class TestRows:
         by_luck = float(np.quantile(study.loss.score(drawn.sum(axis=1), study.labelled.goal), 0.99))
         return OnTest(outcome.loss, outcome.score, by_luck)
 
-    def _inputs(self, trial: Trial) -> Inputs:
+    def inputs(self, trial: Trial) -> Inputs:
         return inputs_like(self.table, self.study.examples(trial.recipe).inputs.layout)
 
     def _outcome(self, pipeline: Pipeline[Predictor], inputs: Inputs) -> Outcome:
         labelled, bootstrap = self.labelled, self._bootstrap
         assert labelled is not None
         answers = labelled.answers(labelled.rows, bootstrap.blocks(labelled.rows), bootstrap.count)
-        return self._measured(Scored(answers, self._forecast(pipeline, inputs, labelled.rows)), bootstrap)
+        return self._measured(Scored(answers, self.forecast(pipeline, inputs, labelled.rows)), bootstrap)
 
-    def _forecast(self, pipeline: Pipeline[Predictor], inputs: Inputs, rows: Ints) -> Forecast:
+    def forecast(self, pipeline: Pipeline[Predictor], inputs: Inputs, rows: Ints) -> Forecast:
         """With a last class, never predicted, for those that training lacks."""
         assert self.labelled is not None
         forecast = pipeline.forecast(inputs, rows)
@@ -175,8 +130,3 @@ class TestRows:
     def _bootstrap(self) -> Bootstrap:
         assert self.labelled is not None
         return Bootstrap(self.labelled.rows, None, in_time=False, seed=(self.study.plan.spec.seed, 2))
-
-
-def _mean(tallies: Floats, weights: Floats) -> float:
-    total, loss = weights @ tallies
-    return float(loss / total)
