@@ -27,11 +27,18 @@ def unexplained(study: Study, names: Sequence[str]) -> dict[str, float]:
     rows = study.some_rows(min(max(MOST_CELLS // len(names), 300), 5000))
     inputs, target = study.inputs(names), study.labelled.truth[rows]
     order = np.argsort(np.hstack([inputs.gather(rows), inputs.slots[rows]]).T, axis=1, kind="stable")
-    if study.labelled.classes:
-        shares = (np.diff(target[order]) != 0).mean(axis=1) / (1 - ((np.bincount(target) / len(rows)) ** 2).sum())
-    else:  # or of its ranks', which a few huge values cannot spoil
-        shares = np.min([(np.diff(y[order]) ** 2).mean(axis=1) / 2 / y.var() for y in (target, rankdata(target))], 0)
+    classifies = bool(study.labelled.classes)
+    # Numbers are also tried as ranks, which a few huge values cannot spoil.
+    forms = [target] if classifies else [target, rankdata(target)]
+    shares = np.min([disagreement(y, np.diff(y[order]), classifies) for y in forms], axis=0)
     return dict(zip(inputs.layout.names, np.nan_to_num(shares, nan=1).tolist(), strict=True))
+
+
+def disagreement(target: Floats, differences: Floats, classifies: bool) -> Floats:
+    """How much pairs of rows' targets differ, along the last axis, as a share of how much any two rows' do."""
+    if classifies:
+        return (differences != 0).mean(axis=-1) / (1 - ((np.bincount(target) / len(target)) ** 2).sum())
+    return (differences**2).mean(axis=-1) / 2 / target.var()
 
 
 def find_echo(own: Trial, lab: Lab, ignore: list[str], among: Sequence[str] | None = None) -> Echo | None:

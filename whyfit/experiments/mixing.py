@@ -12,6 +12,7 @@ from whyfit.diagnosis.evidence import Repeats
 from whyfit.evaluation import twins
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
+from whyfit.experiments.echoes import disagreement
 from whyfit.lazy import lazy
 from whyfit.preprocess.inputs import Inputs
 from whyfit.record import Json
@@ -142,6 +143,4 @@ def _disagreement(study: Study, units: Ints) -> float:
     """How much twins' targets differ, as a share of how much any two rows' do."""
     order = np.argsort(units, kind="stable")
     target, pairs = study.labelled.truth[study.labelled.rows][order], np.diff(units[order]) == 0
-    if study.labelled.classes:
-        return float((np.diff(target)[pairs] != 0).mean() / (1 - ((np.bincount(target) / len(target)) ** 2).sum()))
-    return float((np.diff(target)[pairs] ** 2).mean() / 2 / target.var())
+    return float(disagreement(target, np.diff(target)[pairs], bool(study.labelled.classes)))
