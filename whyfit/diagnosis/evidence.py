@@ -202,6 +202,8 @@ class Evidence:
     luck: Luck | None = None
     learning: dict[int, Fit] = field(default_factory=dict)
     """By the number of training rows, rising."""
+    refit_score: float | None = None
+    """The final model's, on its own rows."""
     model: ModelFacts = field(default_factory=ModelFacts)
     columns: ColumnFacts | None = None
     slices: Sequence[Slice] = ()

@@ -11,7 +11,7 @@ EXACT = 1e-12
 """A share of the baseline's loss below which all that is left is rounding."""
 
 
-def remedies(evidence: Evidence, proofs: Sequence[Experiment]) -> list[Remedy]:
+def remedies(evidence: Evidence, proofs: Sequence[Experiment], refitted: float) -> list[Remedy]:
     """The best change to the caller's own model and, ahead of it if clearly better, the best of all. Then
     the changes that proved the causes."""
     own, least = evidence.own, min(evidence.material / 4, evidence.own.loss.value / 10)
@@ -22,7 +22,8 @@ def remedies(evidence: Evidence, proofs: Sequence[Experiment]) -> list[Remedy]:
     if within and overall and not _is_worth_a_change_of_family(evidence, within.fit, overall.fit):
         overall = None
     offered = {id(each): each for each in (overall, within, *proofs) if each and each.patch}
-    return [_remedy(evidence, each) for each in sorted(offered.values(), key=lambda each: each.fit.loss.value)]
+    ranked = sorted(offered.values(), key=lambda each: each.fit.loss.value)
+    return [_remedy(evidence, each, refitted) for each in ranked]
 
 
 def _is_worth_a_change_of_family(evidence: Evidence, within: Fit, other: Fit) -> bool:
@@ -36,8 +37,8 @@ def _is_worth_a_change_of_family(evidence: Evidence, within: Fit, other: Fit) ->
     )
 
 
-def _remedy(evidence: Evidence, experiment: Experiment) -> Remedy:
+def _remedy(evidence: Evidence, experiment: Experiment, refitted: float) -> Remedy:
     before, after = evidence.own, experiment.fit
-    interval = evidence.gain(before, after).reported(picked_from=len(evidence.experiments) + len(evidence.blends))
-    measured = Measured(before=before.score.value, after=after.score.value, gain_interval=interval)
+    low, high = evidence.gain(before, after).reported(picked_from=len(evidence.experiments) + len(evidence.blends))
+    measured = Measured(before=before.score.value, after=after.score.value, gain_interval=(low - refitted, high))
     return Remedy(title=experiment.title, patch=experiment.patch, measured=measured)

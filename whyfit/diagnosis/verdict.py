@@ -9,7 +9,7 @@ from whyfit.diagnosis.findings import findings
 from whyfit.diagnosis.leakage import leakage
 from whyfit.diagnosis.luck import is_lucky
 from whyfit.diagnosis.mismatch import mismatch
-from whyfit.diagnosis.more_rows import Outlook, learning_curve, outlook
+from whyfit.diagnosis.more_rows import Outlook, gain_of_refit, learning_curve, outlook
 from whyfit.diagnosis.no_signal import has_signal, no_signal
 from whyfit.diagnosis.optimization import optimization
 from whyfit.diagnosis.overfit import overfit
@@ -32,7 +32,8 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
     too_thin, ahead = _too_thin(evidence), outlook(evidence)
     # A leak comes first whatever it costs, since the other causes are those of the run without it.
     claims = [] if too_thin else [*filter(None, [leakage(evidence)]), *(_with_outlook(each, ahead) for each in claims)]
-    tried = [] if noise or too_thin else remedies(evidence, [each.proof for each in claims if each.proof])
+    refitted = gain_of_refit(evidence, ahead)
+    tried = [] if noise or too_thin else remedies(evidence, [each.proof for each in claims if each.proof], refitted)
     verdict: Verdict
     confidence: Confidence
     if claims:
@@ -55,7 +56,7 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
         metric=metric,
         higher_is_better=evidence.higher_is_better,
         scores=_scores(evidence),
-        causes=[_cause(each, ahead) for each in claims],
+        causes=[_cause(each, refitted) for each in claims],
         findings=list(findings(evidence, [each.kind for each in claims], bool(tried))),
         remedies=[*first, *tried, *last],
         experiments=_reports(evidence),
@@ -63,10 +64,10 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
     )
 
 
-def _cause(claim: Claim, ahead: Outlook | None) -> Cause:
+def _cause(claim: Claim, refitted: float) -> Cause:
     (low, high), told = claim.cost.reported(), list(claim.evidence)
-    if ahead and claim.kind == "overfit":  # the final model has more rows than a fold's, and overfits less
-        low -= ahead.refitted
+    if claim.kind in ("overfit", "underfit", "optimization"):
+        low -= refitted
     return Cause(kind=claim.kind, cost=claim.cost.value, interval=(low, high), evidence=told, parts=list(claim.parts))
 
 

@@ -82,6 +82,7 @@ class _Inquiry:
         evidence = replace(
             evidence,
             blends=extras.guarded("Blending", lambda: runner.blend(extras)) or (),
+            refit_score=None if best is own else extras.guarded("Scoring the final model", run.refit_score),
             columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
             slices=extras.guarded("Slicing the loss", self._slices) or (),
             learning=extras.guarded("The learning curve", lambda: {} if failed else learning_curve(own, extras)) or {},

@@ -8,6 +8,7 @@ from whyfit.diagnosis.evidence import Evidence, ModelFacts
 from whyfit.diagnosis.records import Curves
 from whyfit.evaluation import crossval, luck
 from whyfit.evaluation.metrics import METRICS
+from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.search import Search
 from whyfit.evaluation.summary import flat
 from whyfit.evaluation.trial import Trial
@@ -58,6 +59,13 @@ class Run:
             model=self._facts(),
             curves=Curves(complexity=curves.complexity(own, self.found.tried), **drawn),
         )
+
+    def refit_score(self) -> float:
+        """The final model's, on its own rows."""
+        study, recipe = self.own.study, self.own.recipe
+        rows = study.thinned(study.everything, recipe.preprocess.max_rows).index
+        scored = Scored(study.labelled.answers(rows), self.pipeline.forecast(study.examples(recipe).inputs, rows))
+        return float(study.metric.score(study.metric.tally(scored)[0], study.labelled.goal))
 
     def _facts(self) -> ModelFacts:
         own, study, encoder = self.own, self.own.study, self.pipeline.encoder

@@ -54,7 +54,8 @@ class Runner:
         own, losses = self.own.loss, [(each.kind, each.fit.loss.value) for each, _ in self.done]
         best = min([own.validation, *(loss for _, loss in losses)])
         least = (self.baseline.loss.validation - best) * MATERIAL / 2
-        if proposal.when is When.THOROUGH or (proposal.when is When.BEATEN and own.validation - best <= least):
+        solved = min([own.validation, *(loss for kind, loss in losses if kind == "optimisation")])
+        if proposal.when is When.THOROUGH or (proposal.when is When.BEATEN and solved - best <= least):
             return False
         if proposal.direction is Direction.RESTRAIN:  # it wins back no more than the gap, and raises the training loss
             return own.validation - own.train > least and own.train < best + least

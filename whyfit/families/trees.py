@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
+from scipy import sparse
 
-from whyfit.arrays import Arrays, Floats
+from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.families.protocol import (
     OUT_OF_TIME,
     Change,
@@ -26,9 +29,7 @@ from whyfit.preprocess.features import Features
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.sample import Sample
 from whyfit.task import Forecast
-
-TREES_PER_STEP = 25
-"""A forest looks at the clock after each step. Grown in steps, it has the same trees as when grown at once."""
+from whyfit.threads import side_by_side
 
 
 class _Growth(Params):
@@ -67,6 +68,7 @@ class Grown(Fitted):
 
 
 class _Trees(FoldByFold[P]):
+    libraries = ("sklearn.tree",)
     needs_scaling = False
 
     def encoding(self, options: Preprocess) -> Preprocess:
@@ -81,16 +83,12 @@ class _Trees(FoldByFold[P]):
 
 class Tree(_Trees[TreeParams]):
     params = TreeParams
-    libraries = ("sklearn.tree",)
 
     def fit(self, sample: Sample, settings: Sequence[TreeParams]) -> Fits:
-        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
         (params,) = settings
-        classifies = bool(len(sample.classes))
-        kind = DecisionTreeClassifier if classifies else DecisionTreeRegressor
-        tree = kind(**params.model_dump(exclude={"family"}), random_state=sample.seed)
-        return Fits([Grown([tree.fit(sample.features.matrix(np.float32), sample.target, sample.weights)], classifies)])
+        tree = _kind(sample)(**params.model_dump(exclude={"family"}), random_state=sample.seed)
+        tree.fit(sample.features.matrix(np.float32), sample.target, sample.weights)
+        return Fits([Grown([tree], bool(len(sample.classes)))])
 
     def changes(self, params: TreeParams, rows: int) -> Iterator[Change]:
         step = rows**0.5
@@ -99,7 +97,6 @@ class Tree(_Trees[TreeParams]):
 
 class Forest(_Trees[ForestParams]):
     params = ForestParams
-    libraries = ("sklearn.ensemble",)
 
     def resolve(self, params: ForestParams, problem: Problem) -> ForestParams:
         if params.max_features is not None:
@@ -108,20 +105,13 @@ class Forest(_Trees[ForestParams]):
         return params.model_copy(update={"max_features": "sqrt" if left_out and problem.classes else 1.0})
 
     def fit(self, sample: Sample, settings: Sequence[ForestParams]) -> Fits:
-        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
         (params,) = settings
-        classifies = bool(len(sample.classes))
-        kind = RandomForestClassifier if classifies else RandomForestRegressor
-        shape = params.model_dump(exclude={"family", "n_estimators"})
-        forest = kind(0, **shape, random_state=sample.seed, n_jobs=sample.threads, warm_start=True)
         matrix = sample.features.matrix(np.float32)
-        while forest.n_estimators < params.n_estimators and not (forest.n_estimators and sample.budget.spent):
-            step = min(max(forest.n_estimators, sample.threads), max(TREES_PER_STEP, sample.threads))
-            forest.n_estimators = min(forest.n_estimators + step, params.n_estimators)
-            forest.fit(matrix, sample.target, sample.weights)
-        grown = Grown(forest.estimators_, classifies)
-        if forest.n_estimators < params.n_estimators:
+        seeds = np.random.RandomState(sample.seed).randint(2**31 - 1, size=params.n_estimators)
+        grow = partial(_bagged, sample, matrix.tocsc() if sparse.issparse(matrix) else matrix, params)
+        by_thread = side_by_side(grow, np.array_split(seeds, min(sample.threads, len(seeds))))
+        grown = Grown([*chain(*by_thread)], bool(len(sample.classes)))
+        if len(grown.estimators) < params.n_estimators:
             grown.shortfall = OUT_OF_TIME
         return Fits([grown])
 
@@ -134,6 +124,30 @@ class Forest(_Trees[ForestParams]):
     def probe(self, rows: int, mean_weight: float) -> Change:
         model = {"family": self.name, "min_samples_leaf": 3, "max_features": 0.33}
         return Change("Use a random forest", Direction.EITHER, {"model": model}, When.THOROUGH)
+
+
+def _kind(sample: Sample) -> Any:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    return DecisionTreeClassifier if len(sample.classes) else DecisionTreeRegressor
+
+
+def _bagged(sample: Sample, matrix: Any, params: ForestParams, seeds: Ints) -> list[Any]:
+    """The trees of scikit-learn's forest, which on a small table spends longer copying and checking than growing."""
+    from sklearn import config_context
+
+    kind, shape, rows = _kind(sample), params.model_dump(exclude={"family", "n_estimators"}), len(sample)
+    random, trees = np.random.RandomState(), []
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        for seed in seeds:
+            random.seed(seed)
+            drawn = random.choice(rows, rows, p=None if sample.weights is None else sample.shares)
+            random.seed(seed)
+            counts = np.bincount(drawn, minlength=rows).astype(float)
+            trees.append(kind(**shape, random_state=random).fit(matrix, sample.target, counts, check_input=False))
+            if sample.budget.spent:
+                break
+    return trees
 
 
 def _leaf_changes(params: _Growth, rows: int, sizes: Sequence[int]) -> Iterator[Change]:

@@ -39,6 +39,15 @@ def test_more_rows_will_not_help_a_model_that_has_enough():
     assert (curve["more_rows_help"], "will not help" in curve["summary"]) == (False, True)
 
 
+def test_a_fixed_penalty_costs_the_final_model_less_than_it_costs_a_fold_s():
+    """Ridge shrinks by alpha / (rows + alpha), and that share of the signal is left as error."""
+    diagnosis = diagnose(line(8000, 5, 0), {"family": "ridge", "alpha": 8000})
+    cost = (1 + 5 * 0.5**2) ** 0.5 - 1
+    for low, high in (diagnosis.causes[0].interval, diagnosis.remedies[0].measured.gain_interval):
+        assert low < cost < high < cost + 0.2
+    assert diagnosis.curves.learning["more_rows_help"]
+
+
 def test_bias_and_variance_are_those_of_least_squares_on_a_bent_line():
     found = diagnose(line(2000, 40, 2, bend=1.5), {"family": "linear"}, "thorough").curves.bias_variance
     assert found.rows == 800
