@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from whyfit.arrays import Floats
 from whyfit.data import limits
@@ -14,13 +15,15 @@ from whyfit.data.cells import Cells
 from whyfit.data.convert import Conversion, settled_columns
 from whyfit.data.options import ReadOptions
 from whyfit.data.profile import Numeric, Words, build_table
+from whyfit.data.sparse import with_sparse
 from whyfit.data.table import Column, ColumnType, Table
 from whyfit.errors import DataError, TooLargeError
 
 _FIRST_FEATURE = re.compile(
     rb"(?:[ \t]*+(?:[-+.\deE]++[ \t]*+)?+(?:#.*+)?+\n)*+[ \t]*+[-+.\deE]++[ \t]++(?:qid|\d++):[^\s:,;]++(?:\s|$)"
 )
-_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
+_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
+_FEW_COLUMNS, _FEW_CELLS, _DENSE = 1000, 1_000_000, 0.25
 
 
 def is_libsvm(data: bytes) -> bool:
@@ -31,14 +34,49 @@ def is_libsvm(data: bytes) -> bool:
 
 def read_libsvm(data: bytes, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]) -> Table:
     features, labels = _load(data.split(b"\n", options.skip_lines or 0)[-1])
-    rows, used = len(labels), features.indices
     if like is None:
-        indexes: Sequence[int] = range(min(1, used.min(initial=1)), used.max(initial=0) + 1)
+        indexes, held_sparse = _columns_of(features)
     else:
-        indexes = [int(column.name) for column in like if _INDEX.fullmatch(column.name)]
+        numbered = [column for column in like if _INDEX.fullmatch(column.name)]
+        indexes, held_sparse = (sorted(int(c.name) for c in numbered if c.is_sparse == kind) for kind in (False, True))
+    table = _dense(labels, features, indexes, options, like, notes)
+    if not held_sparse:
+        return table
+    return with_sparse(table, [*map(str, held_sparse)], _picked(features, held_sparse))
+
+
+def _columns_of(features: Any) -> tuple[Sequence[int], Sequence[int]]:
+    """The indexes to hold dense, and those to hold sparse. Of the latter, only those that some row has."""
+    rows, used = features.shape[0], features.indices
+    every = range(min(1, used.min(initial=1)), used.max(initial=0) + 1)
+    cells = rows * len(every)
+    suits_dense = len(every) <= _FEW_COLUMNS or cells <= _FEW_CELLS or features.nnz > _DENSE * cells
+    if suits_dense and limits.fits(rows, len(every) + 1) and len(every) < limits.MAX_COLUMNS:
+        return every, ()
+    limits.check_sparse_columns(len(indexes := np.unique(used)))
+    return (), indexes.tolist()
+
+
+def _picked(features: Any, indexes: Sequence[int]) -> Any:
+    """These columns, given in rising order. SciPy's own indexing takes memory for every index up to the highest."""
+    wanted = np.array([*indexes, -1])
+    places = wanted[:-1].searchsorted(features.indices)
+    kept = wanted[places] == features.indices
+    starts = np.append(0, kept.cumsum())[features.indptr]
+    return sparse.csr_matrix((features.data[kept], places[kept], starts), shape=(features.shape[0], len(indexes)))
+
+
+def _dense(
+    labels: Floats,
+    features: Any,
+    indexes: Sequence[int],
+    options: ReadOptions,
+    like: Sequence[Column] | None,
+    notes: list[str],
+) -> Table:
+    rows = len(labels)
     limits.check_shape(rows, len(indexes) + 1)
-    features.resize(rows, max(indexes, default=0) + 1)
-    block = np.vstack([labels, features[:, list(indexes)].T.toarray()])
+    block = np.vstack([labels, _picked(features, indexes).T.toarray()])
     if infinite := np.isinf(block).sum():
         notes.append(f"Infinite values count as missing: {infinite:,} of them.")
         block[np.isinf(block)] = np.nan
@@ -61,7 +99,9 @@ def _load(data: bytes) -> tuple[Any, Floats]:
     try:
         features, labels = load_svmlight_file(io.BytesIO(data), zero_based=True)
     except OverflowError:
-        raise TooLargeError(f"A feature index is past the limit of {limits.MAX_COLUMNS:,} columns.") from None
+        raise TooLargeError(
+            f"A feature index is past the limit of {2**31 - 1:,}. Number the features from 1."
+        ) from None
     except (ValueError, IndexError) as error:
         raise DataError(
             f"The file is not valid libsvm ({str(error)[:200].rstrip('.')}). Each line is a label and then "

@@ -6,6 +6,7 @@ MAX_BYTES = 2**30
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 200_000_000
+MAX_SPARSE_COLUMNS = 1_000_000
 
 
 def check_bytes(size: int) -> None:
@@ -22,6 +23,11 @@ def check_shape(rows: int, columns: int) -> None:
         raise TooLargeError(
             f"{rows:,} rows of {columns:,} columns are past the limit of {MAX_CELLS:,} cells. Send fewer of either."
         )
+
+
+def check_sparse_columns(columns: int) -> None:
+    if columns > MAX_SPARSE_COLUMNS:
+        raise TooLargeError(f"{columns:,} features are past the limit of {MAX_SPARSE_COLUMNS:,}. Leave out the rarest.")
 
 
 def fits(rows: int, columns: int) -> bool:

@@ -8,6 +8,7 @@ from whyfit.data.table import Column, ColumnType, Table
 
 
 def preview(table: Table, rows: int = 5) -> list[dict[str, Any]]:
+    """Of sparse columns, only the values that are not zero."""
     words = {series.name: series.to_list() for series in table.words.head(rows).get_columns()}
     return [
         {
@@ -15,9 +16,18 @@ def preview(table: Table, rows: int = 5) -> list[dict[str, Any]]:
             if column.name in words
             else json_value(column, numbers[table.positions[column.name]])
             for column in table.columns
+            if not column.is_sparse
         }
+        | _nonzeros(table, row)
         for row, numbers in enumerate(table.numbers[:rows].tolist())
     ]
+
+
+def _nonzeros(table: Table, row: int) -> dict[str, float]:
+    if table.sparse is None:
+        return {}
+    names, values = list(table.sparse_positions), table.sparse[row]
+    return {names[at]: value for at, value in zip(values.indices, values.data.tolist(), strict=True)}
 
 
 def describe(column: Column) -> dict[str, Any]:

@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 
 from whyfit.arrays import Floats
+from whyfit.data.spelling import UNSPACED
 from whyfit.data.table import Column, ColumnType, Table
 
 _TOP = 5
 _TOP_LENGTH = 200
 _FEW_ROWS = 500  # Below this, Python counts values in less time than a Polars query takes to start.
 _BLOCK_CELLS = 2**20
+_PROSE = 4  # words in a value
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,15 @@ def _encode(column: Words) -> tuple[Column, pl.Series]:
         tally = text.drop_nulls().alias("value").value_counts().sort("value")
         top = tally.sort("count", descending=True, maintain_order=True)["value"].head(_TOP).to_list()
         distinct, encoded = len(tally), text.cast(pl.Enum(tally["value"]))
-    is_text = distinct > 50 and distinct > 0.9 * (len(text) - missing)
+    words = _words(text) if distinct > 1 else 0.0
+    is_text = distinct > 50 and distinct > (0.2 if words >= _PROSE else 0.9) * (len(text) - missing)
     kind = column.type or (ColumnType.TEXT if is_text else ColumnType.CATEGORY)
-    return Column(column.name, kind, missing, distinct, top=tuple(value[:_TOP_LENGTH] for value in top)), encoded
+    shown = tuple(value[:_TOP_LENGTH] for value in top)
+    return Column(column.name, kind, missing, distinct, top=shown, words=words), encoded
+
+
+def _words(text: pl.Series) -> float:
+    """In a value, on average. An id such as a-1-b has no spaces, and is one."""
+    some = text.drop_nulls()
+    some = some.gather_every(len(some) // 2000 + 1)
+    return round(float(some.str.count_matches(rf"[{UNSPACED}]|[^\s{UNSPACED}]+").to_numpy().mean()), 2)

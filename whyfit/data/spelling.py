@@ -10,6 +10,8 @@ MISSING = (
 )
 INFINITE = rf"(?i)^{_INFINITE}$"
 BOOLEAN = r"(?i)^(?:true|false)$"
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese are written without spaces, so each of their characters counts as a word."""
 
 _CURRENCY = r"(?:(?:US|R|C|A|NZ|HK)?\$|[€£¥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|zł|kr|Kč)"
 _GAP = "[ \u00a0\u202f\u2009]"

@@ -5,21 +5,25 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from pydantic import TypeAdapter
+from scipy import sparse
 
 from whyfit.data.table import Column, Table
 
 _COLUMNS = "columns.json"
 _NUMBERS = "numbers.npy"
 _WORDS = "words.arrow"
+_SPARSE = "sparse.npz"
 _PROFILES = TypeAdapter(tuple[Column, ...])
 
 
 def save_table(table: Table, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / _COLUMNS).write_bytes(_PROFILES.dump_json(table.columns))
+    (folder / _COLUMNS).write_bytes(_PROFILES.dump_json(table.columns, exclude_defaults=True))
     np.save(folder / _NUMBERS, table.numbers, allow_pickle=False)
     with (folder / _WORDS).open("wb") as file:
         table.words.write_ipc(file, compression="uncompressed")
+    if table.sparse is not None:
+        sparse.save_npz(folder / _SPARSE, table.sparse, compressed=False)
 
 
 def load_columns(folder: Path) -> tuple[Column, ...]:
@@ -30,7 +34,9 @@ def load_table(folder: Path) -> Table:
     """The saved table, without its notes. Its numbers are a read-only view of the file."""
     columns = load_columns(folder)
     numbers = np.asarray(np.load(folder / _NUMBERS, mmap_mode="r", allow_pickle=False))
-    if numbers.shape[1] == len(columns):
-        return Table(columns, numbers, pl.DataFrame())
-    with (folder / _WORDS).open("rb") as file:
-        return Table(columns, numbers, pl.read_ipc(file))
+    words = pl.DataFrame()
+    if not all(column.type.is_numeric for column in columns):
+        with (folder / _WORDS).open("rb") as file:
+            words = pl.read_ipc(file)
+    matrix = sparse.load_npz(folder / _SPARSE) if any(column.is_sparse for column in columns) else None
+    return Table(columns, numbers, words, sparse=matrix)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -40,19 +41,29 @@ class Column:
     """Every value is a number written without a fraction, so that labels go back as integers."""
     notation: str | None = None
     """How numbers or dates were written, for reading values that are ambiguous on their own."""
+    words: float = 0.0
+    """How many a value of a category or text column has, on average."""
+    nonzeros: int | None = None
+    """Only for a column that is held sparse."""
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.nonzeros is not None
 
 
 @dataclass(frozen=True)
 class Table:
     columns: tuple[Column, ...]
     numbers: Floats
-    """The numeric columns in order, as row-major float64: finite, or NaN where missing.
+    """The dense numeric columns in order, as row-major float64: finite, or NaN where missing.
 
     Folds are sets of rows, and gathering rows is several times faster from this layout than from columns."""
     words: pl.DataFrame
     """The category and text columns in order, each an Enum of its sorted values, null where missing."""
     notes: tuple[str, ...] = ()
     format: str = "csv"
+    sparse: Any = None
+    """The sparse columns in order, if there are any, as a CSR matrix of finite float64."""
 
     @property
     def rows(self) -> int:
@@ -64,13 +75,21 @@ class Table:
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Where each numeric column lies in `numbers`."""
-        return {name: at for at, name in enumerate(c.name for c in self.columns if c.type.is_numeric)}
+        """Where each dense numeric column lies in `numbers`."""
+        return {
+            name: at for at, name in enumerate(c.name for c in self.columns if c.type.is_numeric and not c.is_sparse)
+        }
+
+    @cached_property
+    def sparse_positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(c.name for c in self.columns if c.is_sparse)}
 
     def values(self, name: str, rows: Ints | slice = slice(None)) -> Floats:
         """Any column as floats, NaN where missing. A category gives its codes."""
         if name in self.positions:
             return np.array(self.numbers[rows, self.positions[name]])
+        if name in self.sparse_positions:
+            return self.sparse[:, self.sparse_positions[name]].toarray()[rows, 0]
         codes = self.codes(name)[rows]
         return np.where(codes < 0, np.nan, codes)
 

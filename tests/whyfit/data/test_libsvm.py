@@ -5,6 +5,7 @@ import pytest
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import preview
 from whyfit.data.read import read_table
+from whyfit.data.storage import load_table, save_table
 from whyfit.errors import DataError, TooLargeError
 
 TRAINING = b"# two rows\n+1 1:0.5 3:2\n-1 2:1\n"
@@ -32,10 +33,22 @@ def test_the_label_can_be_a_category():
     assert read_table(b"1 1:2\n", like=table.columns).levels("label") == ["1"]
 
 
-@pytest.mark.parametrize("index", [2_000_000_000, 10**30])
-def test_a_huge_index_is_refused(index):
-    with pytest.raises(TooLargeError, match="columns"):
-        read_table(f"1 {index}:1\n".encode())
+def test_a_wide_table_is_held_sparse_with_only_the_features_that_some_row_has(tmp_path):
+    table = read_table(b"1 3:0.5 2000000000:2\n0 3:1.5 7:nan\n1 3:0.5\n")
+    assert [(c.name, c.nonzeros, c.distinct, c.min, c.max) for c in table.columns[1:]] == [
+        ("3", 3, 2, 0.5, 1.5),
+        ("7", 0, 1, 0, 0),
+        ("2000000000", 1, 2, 0, 2),
+    ]
+    assert preview(table)[0] == {"label": 1, "3": 0.5, "2000000000": 2}
+    save_table(table, tmp_path)
+    assert load_table(tmp_path).values("2000000000").tolist() == [2, 0, 0]
+    assert read_table(b"0 1:9 7:4 8:9\n", like=table.columns).sparse.toarray().tolist() == [[0, 4, 0]]
+
+
+def test_a_huge_index_is_refused():
+    with pytest.raises(TooLargeError, match="index"):
+        read_table(f"1 {10**30}:1\n".encode())
 
 
 def test_a_broken_line_is_refused():
