@@ -45,15 +45,16 @@ def build_table(typed: Sequence[Numeric | Words], rows: int, notes: Sequence[str
         columns = numeric[start : start + step]
         block = np.array([column.values for column in columns])
         numbers[:, start : start + step] = block.T
-        profiles |= {column.name: column for column in _profile_numbers(columns, block)}
+        profiles |= {column.name: column for column in profile_numbers(columns, block)}
     words = {}
     for column in typed:
         if isinstance(column, Words):
-            profiles[column.name], words[column.name] = _encode(column)
+            profiles[column.name], words[column.name] = encode(column)
     return Table(tuple(profiles[column.name] for column in typed), numbers, pl.DataFrame(words), tuple(notes))
 
 
-def _profile_numbers(columns: Sequence[Numeric], block: Floats) -> Iterator[Column]:
+def profile_numbers(columns: Sequence[Numeric], block: Floats) -> Iterator[Column]:
+    """`block` has a row for each column, and is left sorted."""
     block.sort(axis=1)
     known = ~np.isnan(block)
     counts = known.sum(axis=1)
@@ -71,7 +72,7 @@ def _profile_numbers(columns: Sequence[Numeric], block: Floats) -> Iterator[Colu
             yield Column(name, kind, missing, notation=column.notation)
 
 
-def _encode(column: Words) -> tuple[Column, pl.Series]:
+def encode(column: Words) -> tuple[Column, pl.Series]:
     text, missing = column.values, column.values.null_count()
     if len(text) < _FEW_ROWS:
         values = text.to_list()
@@ -83,10 +84,14 @@ def _encode(column: Words) -> tuple[Column, pl.Series]:
         top = tally.sort("count", descending=True, maintain_order=True)["value"].head(_TOP).to_list()
         distinct, encoded = len(tally), text.cast(pl.Enum(tally["value"]))
     words = _words(text) if distinct > 1 else 0.0
-    is_text = distinct > 50 and distinct > (0.2 if words >= _PROSE else 0.9) * (len(text) - missing)
-    kind = column.type or (ColumnType.TEXT if is_text else ColumnType.CATEGORY)
+    kind = column.type or kind_of_words(distinct, len(text) - missing, words)
     shown = tuple(value[:_TOP_LENGTH] for value in top)
     return Column(column.name, kind, missing, distinct, top=shown, words=words), encoded
+
+
+def kind_of_words(distinct: int, present: int, words: float) -> ColumnType:
+    is_text = distinct > 50 and distinct > (0.2 if words >= _PROSE else 0.9) * present
+    return ColumnType.TEXT if is_text else ColumnType.CATEGORY
 
 
 def _words(text: pl.Series) -> float:

@@ -13,12 +13,14 @@ _COLUMNS = "columns.json"
 _NUMBERS = "numbers.npy"
 _WORDS = "words.arrow"
 _SPARSE = "sparse.npz"
+_FORMAT = "format.txt"
 _PROFILES = TypeAdapter(tuple[Column, ...])
 
 
 def save_table(table: Table, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _COLUMNS).write_bytes(_PROFILES.dump_json(table.columns, exclude_defaults=True))
+    (folder / _FORMAT).write_text(table.format, encoding="ascii")
     np.save(folder / _NUMBERS, table.numbers, allow_pickle=False)
     with (folder / _WORDS).open("wb") as file:
         table.words.write_ipc(file, compression="uncompressed")
@@ -39,4 +41,12 @@ def load_table(folder: Path) -> Table:
         with (folder / _WORDS).open("rb") as file:
             words = pl.read_ipc(file)
     matrix = sparse.load_npz(folder / _SPARSE) if any(column.is_sparse for column in columns) else None
-    return Table(columns, numbers, words, sparse=matrix)
+    return Table(columns, numbers, words, format=_format(folder, columns), sparse=matrix)
+
+
+def _format(folder: Path, columns: tuple[Column, ...]) -> str:
+    if (folder / _FORMAT).exists():
+        return (folder / _FORMAT).read_text(encoding="ascii")
+    # Version 0.2.0 stored no format, and read only these two.
+    label, *features = columns
+    return "libsvm" if label.name == "label" and features and all(c.name.isdecimal() for c in features) else "csv"
