@@ -13,7 +13,8 @@ from db import blobs, datasets, roster, runs
 from db.store import Store
 from db.tables import UNFINISHED, Run
 from whyfit import model_file
-from whyfit.data.storage import load_columns
+from whyfit.data.stack import stacked_columns
+from whyfit.data.storage import load_columns, load_table
 from whyfit.model import Model
 from whyfit.spec.profile import Profile
 from workers.queue import Queue
@@ -56,11 +57,14 @@ class Context:
     def model(self, run_id: str) -> Model:
         return self._model(self.results(run_id) / blobs.MODEL)
 
-    def _profile(self, dataset_id: str) -> Profile:
+    def _profile(self, *dataset_ids: str) -> Profile:
+        """Of the datasets stacked."""
         with self.database.read() as session:
-            dataset = datasets.hold(session, dataset_id)
-            columns = load_columns(self.blobs.dataset(dataset_id))
-        return Profile(columns, dataset.rows, absent_is_zero=dataset.format == "libsvm")
+            found = [datasets.hold(session, each) for each in dataset_ids]
+        folders = [self.blobs.dataset(each) for each in dataset_ids]
+        columns = stacked_columns([*map(load_table, folders)]) if folders[1:] else load_columns(folders[0])
+        is_libsvm = all(dataset.format == "libsvm" for dataset in found)
+        return Profile(columns, sum(dataset.rows for dataset in found), absent_is_zero=is_libsvm)
 
 
 async def _context(request: Request) -> Context:

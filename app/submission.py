@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from app.context import Context
 from db import datasets, runs
 from db.errors import NotFoundError
 from db.tables import Run
-from whyfit.errors import SpecError
+from whyfit.errors import DataError, SpecError
 from whyfit.record import Json
-from whyfit.spec.fields import Spec
+from whyfit.spec.fields import Datasets, Spec
 from whyfit.spec.parsing import parse
 from whyfit.spec.plan import Plan
 
@@ -19,17 +20,23 @@ from whyfit.spec.plan import Plan
 class RunSpec(Spec):
     """What to train, on what, and how to judge it."""
 
-    dataset: str
+    dataset: Datasets = Field(description="A list is stacked by column name.")
 
 
 def check(context: Context, document: Json) -> Json:
     """The spec with its defaults filled in."""
     spec = parse(RunSpec, document)
+    ids = runs.dataset_ids(document)
+    if repeated := next((each for each in ids if ids.count(each) > 1), None):
+        detail = f'The dataset "{repeated[:80]}" is listed twice, so its rows would be held out and trained on at once.'
+        raise SpecError(f"{detail} List it once.", "/dataset")
     with _named_by("dataset"):
-        plan = Plan.of(document, context.profile(spec.dataset), context.has_gpu)
+        profile = context.profile(*ids)
+    plan = Plan.of(document, profile, context.has_gpu)
     if spec.test_dataset is not None:
         with _named_by("test_dataset"):
-            plan.check_test(context.profile(spec.test_dataset))
+            test = context.profile(spec.test_dataset)
+        plan.check_test(test)
     return plan.resolved()
 
 
@@ -51,15 +58,15 @@ def submit(context: Context, document: Json, parent: str | None) -> Run:
 
 def _hold_datasets(session: Session, resolved: Json) -> None:
     """Their profiles are cached, and may outlive them."""
-    for field in ("dataset", "test_dataset"):
-        if resolved[field] is not None:
-            with _named_by(field):
-                datasets.hold(session, resolved[field])
+    for field, ids in {"dataset": runs.dataset_ids(resolved), "test_dataset": [resolved["test_dataset"]]}.items():
+        with _named_by(field):
+            for each in filter(None, ids):
+                datasets.hold(session, each)
 
 
 @contextmanager
 def _named_by(field: str) -> Iterator[None]:
     try:
         yield
-    except NotFoundError as error:
+    except (NotFoundError, DataError) as error:
         raise SpecError(str(error), f"/{field}") from None

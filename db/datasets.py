@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session, undefer_group
 
 from db import listing
 from db.errors import ConflictError
-from db.tables import UNFINISHED, Dataset, Run
+from db.tables import UNFINISHED, Dataset, Run, RunDataset
 
 _WHOLE = select(Dataset).options(undefer_group("profile"))
 
@@ -27,7 +27,8 @@ def page(session: Session, limit: int, cursor: int | None) -> tuple[Sequence[Dat
 
 def delete(session: Session, dataset_id: str) -> None:
     dataset = listing.find(session, Dataset, select(Dataset).with_for_update(), dataset_id)
-    uses = or_(Run.dataset_id == dataset_id, Run.test_dataset_id == dataset_id)
+    trains = select(RunDataset).where(RunDataset.run_number == Run.number, RunDataset.dataset_id == dataset_id)
+    uses = or_(trains.exists(), Run.test_dataset_id == dataset_id)
     if run_id := session.scalar(select(Run.id).where(Run.status.in_(UNFINISHED), uses).limit(1)):
         raise ConflictError("dataset_in_use", f'The unfinished run "{run_id}" needs this dataset. Wait, or cancel it.')
     session.delete(dataset)

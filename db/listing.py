@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from sqlalchemy import Select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from db.errors import NotFoundError
 from db.tables import Listed
@@ -22,10 +22,16 @@ def find(session: Session, table: type[L], query: Select[L], row_id: str) -> L:
 
 
 def page(
-    session: Session, table: type[L], query: Select[L], limit: int, cursor: int | None
+    session: Session,
+    table: type[L],
+    query: Select[L],
+    limit: int,
+    cursor: int | None,
+    order: InstrumentedAttribute[int] | None = None,
 ) -> tuple[Sequence[L], str | None]:
-    """Newest first, and the cursor of the next page."""
+    """Newest first, and the cursor of the next page. `order` is a joined table's indexed copy of the number."""
+    order = table.number if order is None else order
     if cursor is not None:
-        query = query.where(table.number < cursor)
-    rows = session.scalars(query.order_by(table.number.desc()).limit(limit + 1)).all()
+        query = query.where(order < cursor)
+    rows = session.scalars(query.order_by(order.desc()).limit(limit + 1)).all()
     return rows[:limit], str(rows[limit - 1].number) if len(rows) > limit else None

@@ -8,16 +8,22 @@ from sqlalchemy.orm import Session
 
 from db import events, listing
 from db.errors import ConflictError
-from db.tables import UNFINISHED, FoldMetric, Run, Tag, new_id, now
+from db.tables import UNFINISHED, FoldMetric, Run, RunDataset, Tag, new_id, now
 
 _STILL_GOING = select(Run.id).where(Run.id.in_(bindparam("ids", expanding=True)), Run.status.in_(UNFINISHED))
 
 
+def dataset_ids(spec: dict[str, Any]) -> list[str]:
+    """Those that it trains on, in order."""
+    return [spec["dataset"]] if isinstance(spec["dataset"], str) else spec["dataset"]
+
+
 def create(session: Session, spec: dict[str, Any], resolved: dict[str, Any], parent: str | None) -> Run:
-    datasets = {"dataset_id": resolved["dataset"], "test_dataset_id": resolved["test_dataset"]}
-    run = Run(id=new_id(), spec=spec, resolved=resolved, parent=parent, queue=resolved["device"], **datasets)
+    derived = {"queue": resolved["device"], "test_dataset_id": resolved["test_dataset"]}
+    run = Run(id=new_id(), spec=spec, resolved=resolved, parent=parent, **derived)
     session.add(run)
     session.flush()
+    session.add_all(RunDataset(run_number=run.number, dataset_id=each) for each in dataset_ids(resolved))
     session.add_all(Tag(run_number=run.number, tag=tag) for tag in set(resolved["tags"]))
     events.add(session, [run.number], events.of_change({"status": run.status}))
     return run
@@ -57,10 +63,15 @@ def change(session: Session, *conditions: ColumnElement[bool], **values: Any) ->
 
 
 def page(
-    session: Session, limit: int, cursor: int | None, tag: str | None = None, **equal: str | None
+    session: Session, limit: int, cursor: int | None, tag: str | None, dataset_id: str | None, **equal: str | None
 ) -> tuple[Sequence[Run], str | None]:
     query = select(Run).filter_by(**{name: value for name, value in equal.items() if value is not None})
-    return listing.page(session, Run, query if tag is None else query.join(Tag).where(Tag.tag == tag), limit, cursor)
+    order = Run.number
+    if tag is not None:
+        query, order = query.join(Tag).where(Tag.tag == tag), Tag.run_number
+    if dataset_id is not None:
+        query, order = query.join(RunDataset).where(RunDataset.dataset_id == dataset_id), RunDataset.run_number
+    return listing.page(session, Run, query, limit, cursor, order)
 
 
 def metrics(session: Session, run: Run) -> dict[str, Any]:

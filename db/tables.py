@@ -82,10 +82,9 @@ class Dataset(Listed):
 
 class Run(Listed):
     __tablename__ = "runs"
-    __table_args__ = tuple(Index(None, column, "number") for column in ("status", "dataset_id", "verdict"))
+    __table_args__ = tuple(Index(None, column, "number") for column in ("status", "verdict"))
 
     # No foreign keys: a finished run outlives its datasets and its parent.
-    dataset_id: Mapped[str] = mapped_column(String(24))
     test_dataset_id: Mapped[str | None] = mapped_column(String(24))
     parent: Mapped[str | None] = mapped_column(String(24))
     spec: Mapped[dict[str, Any]]
@@ -113,17 +112,33 @@ class Run(Listed):
     diagnosis: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
 
 
-class Tag(Base):
+class OfRun(Base):
+    __abstract__ = True
+
+    run_number: Mapped[int] = mapped_column(
+        ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True, sort_order=-1
+    )
+
+
+class Tag(OfRun):
     __tablename__ = "run_tags"
+    __table_args__ = (Index(None, "tag", "run_number"),)
 
-    run_number: Mapped[int] = mapped_column(ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True)
-    tag: Mapped[str] = mapped_column(primary_key=True, index=True)
+    tag: Mapped[str] = mapped_column(primary_key=True)
 
 
-class FoldMetric(Base):
+class RunDataset(OfRun):
+    """One that the run trains on."""
+
+    __tablename__ = "run_datasets"
+    __table_args__ = (Index(None, "dataset_id", "run_number"),)
+
+    dataset_id: Mapped[str] = mapped_column(String(24), primary_key=True)
+
+
+class FoldMetric(OfRun):
     __tablename__ = "fold_metrics"
 
-    run_number: Mapped[int] = mapped_column(ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True)
     repeat: Mapped[int] = mapped_column(primary_key=True)
     fold: Mapped[int] = mapped_column(primary_key=True)
     train_rows: Mapped[int]

@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy.exc import OperationalError
 
-from db import blobs, datasets, events, leases
+from db import blobs, datasets, events, leases, runs
 from db.leases import Lease
 from db.store import Store
 from db.tables import GPU, Run
@@ -48,7 +48,7 @@ class Attempt:
             test = datasets.hold(session, run.test_dataset_id) if run.test_dataset_id else None
             job = {
                 "spec": run.spec,
-                "table": store.blobs.dataset(run.dataset_id),
+                "tables": [store.blobs.dataset(each) for each in runs.dataset_ids(run.resolved)],
                 "test": test and {"path": store.blobs.dataset(test.id) / blobs.ORIGINAL, "options": test.options},
                 "folder": attempt.drafts,
                 "checkpoints": store.blobs.checkpoints(run_id),

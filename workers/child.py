@@ -6,6 +6,7 @@ import os
 import queue
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,6 +16,7 @@ from db import blobs
 from whyfit import model_file
 from whyfit.data.options import ReadOptions
 from whyfit.data.rows import table_from_rows
+from whyfit.data.stack import stack
 from whyfit.data.storage import load_table
 from whyfit.errors import WhyfitError
 from whyfit.families.registry import warm_up
@@ -101,10 +103,11 @@ def _rehearse() -> None:
 def _run(job: dict[str, Any], reporter: _Reporter) -> None:
     try:
         reporter.progress("preparing", 0)
-        table = load_table(Path(job["table"]))
+        table = stack([load_table(Path(folder)) for folder in job["tables"]])
         test = job["test"] and Source(Path(job["test"]["path"]), ReadOptions(**job["test"]["options"]))
         result = train(table, job["spec"], test, reporter, checkpoints=job["checkpoints"], gpu=job["gpu"])
-        reporter.usable(result, "done")
+        report = result.report.model_copy(update={"warnings": [*table.notes, *result.report.warnings]})
+        reporter.usable(replace(result, report=report), "done")
     except WhyfitError as error:
         reporter.send("failed", code=error.code, message=str(error))
     except MemoryError:

@@ -54,7 +54,7 @@ def list_runs(
     cursor: Cursor = None,
 ) -> Page[RunReply]:
     with service.database.read() as session:
-        found, following = runs.page(session, limit, cursor, tag, status=status, verdict=verdict, dataset_id=dataset)
+        found, following = runs.page(session, limit, cursor, tag, dataset, status=status, verdict=verdict)
     return Page[RunReply](items=[RunReply.of(run) for run in found], next=following)
 
 

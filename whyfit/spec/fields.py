@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from whyfit.families.protocol import Params
 from whyfit.families.registry import PARAMS, Auto
 from whyfit.preprocess.options import Preprocess
-from whyfit.record import Choice, Json, Label
+from whyfit.record import Choice, Json, Label, described
 from whyfit.task import Task
 
 RegressionMetric: TypeAlias = Literal["rmse", "mae", "r2"]
@@ -24,6 +24,12 @@ KINDS = {"model": ("family", "auto"), "validation": ("scheme", "kfold")}
 
 PRINTABLE = r"^[^\x00-\x1f]*$"
 
+MOST_DATASETS = 200
+
+Datasets: TypeAlias = Annotated[
+    str | Annotated[list[str], Field(min_length=1, max_length=MOST_DATASETS)],
+    described(f"a dataset's id, or a list of 1 to {MOST_DATASETS} ids"),
+]
 _Folds = Annotated[int, Field(ge=2, le=200)]
 _Printable = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]
 
@@ -90,7 +96,7 @@ class Recipe(Choice):
 
 
 class Spec(Recipe):
-    dataset: str | None = None
+    dataset: Datasets | None = None
     test_dataset: str | None = None
     target: str
     task: Task | None = Field(None, description="Left out: inferred from the target, the family and the metric.")
@@ -106,3 +112,4 @@ class Spec(Recipe):
     time_limit: float | None = Field(None, gt=0, le=7 * 86400, description="Seconds. Left out: 3600, or 60 for auto.")
     name: _Printable | None = None
     tags: list[_Printable] = Field(default_factory=list, max_length=50)
+    webhook: str | None = Field(None, max_length=2000, description="A URL that the service calls when the run ends.")
