@@ -1,16 +1,30 @@
 """Who may call: anyone with the key or, if there is none, programs on this machine but not the pages it shows."""
 
+import hmac
 import re
-import secrets
+import time
 
-from starlette.datastructures import Headers
-from starlette.responses import Response
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.loopback import is_loopback
 from app.problems import problem
 
-OPEN_PATHS = ("/healthz",)
+OPEN_PATHS = ("/healthz", "/readyz")
+COOKIE, COOKIE_SECONDS = "whyfit_session", 12 * 3600
+SIGN_IN = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><title>whyfit: sign in</title>
+<form method="dialog">
+  <label>API key <input type="password" required autofocus></label> <button>Sign in</button> <output></output>
+</form>
+<script>
+document.forms[0].onsubmit = async () => {
+  const headers = {Authorization: "Bearer " + document.querySelector("input").value.trim()};
+  const reply = await fetch("/session", {method: "POST", headers}).catch(() => ({}));
+  if (reply.ok) location.reload(); else document.querySelector("output").value = "That is not the key.";
+};
+</script>"""
 
 
 class Access:
@@ -18,19 +32,39 @@ class Access:
         self.app, self.key = app, key
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = scope["type"] == "http" and scope["path"] not in OPEN_PATHS
-        refusal = self._refusal(Headers(scope=scope)) if guarded else None
+        refusal = None
+        if scope["type"] == "http" and scope["path"] not in OPEN_PATHS:
+            request = HTTPConnection(scope)
+            refusal = _unless_local(request) if self.key is None else _unless_keyed(request, self.key)
         await (refusal or self.app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> Response | None:
-        if self.key is not None:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), self.key.encode()):
-                return None
-            return problem(401, "unauthorized", 'Send "Authorization: Bearer KEY".', {"WWW-Authenticate": "Bearer"})
-        host = headers.get("host", "").lower()
-        if not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
-            return problem(403, "host_refused", "Call the service as localhost, or start it with WHYFIT_API_KEY set.")
-        if headers.get("origin", f"http://{host}").lower() != f"http://{host}":
-            return problem(403, "origin_refused", "Pages from other sites may not call the service.")
+
+def session(key: str, until: int) -> str:
+    """A cookie's value. It does not give the key away, and a new key ends it."""
+    return f"{until}.{hmac.digest(key.encode(), f'session until {until}'.encode(), 'sha256').hex()}"
+
+
+def _unless_local(request: HTTPConnection) -> Response | None:
+    if not is_loopback(re.sub(r":\d+$", "", request.headers.get("host", "").lower()).strip("[]")):
+        return problem(403, "host_refused", "Call the service as localhost, or start it with WHYFIT_API_KEY set.")
+    return _unless_own_page(request, "http")
+
+
+def _unless_keyed(request: HTTPConnection, key: str) -> Response | None:
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and hmac.compare_digest(given.encode("latin-1"), key.encode()):
         return None
+    cookie = re.fullmatch(r"([0-9]{1,12})\.[0-9a-f]+", request.cookies.get(COOKIE, ""))
+    if cookie and int(cookie[1]) > time.time() and hmac.compare_digest(cookie[0], session(key, int(cookie[1]))):
+        return _unless_own_page(request, "http", "https")  # SameSite lets in a page on another port of this host
+    challenge = {"WWW-Authenticate": "Bearer"}
+    if request.scope["method"] == "GET" and "text/html" in request.headers.get("accept", ""):
+        return HTMLResponse(SIGN_IN, 401, challenge | {"X-Frame-Options": "DENY"})
+    return problem(401, "unauthorized", 'Send "Authorization: Bearer KEY".', challenge)
+
+
+def _unless_own_page(request: HTTPConnection, *schemes: str) -> Response | None:
+    own = [f"{scheme}://{request.headers.get('host', '')}".lower() for scheme in schemes]
+    if request.headers.get("origin", own[0]).lower() not in own:
+        return problem(403, "origin_refused", "Pages from other sites may not call the service.")
+    return None

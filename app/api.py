@@ -10,38 +10,34 @@ from threadpoolctl import threadpool_limits
 from app import problems
 from app.access import Access
 from app.context import Context
-from app.routes import datasets, events, results, runs, workers
+from app.routes import datasets, events, results, runs, service
 from app.submission import RunSpec
-from db.store import Store
+from app.tracing import Tracing
 from whyfit.record import Json
-from workers.queue import Queue
 
-_REFUSED: Json = {
-    "description": "The request was refused.",
-    "content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+_PROBLEM = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+_FAILURES = {
+    "4XX": "The request was refused.",
+    "503": "Something that the service needs cannot be reached.",
+    "507": "A disk is full.",
 }
 
 
-def create_app(store: Store, queue: Queue) -> FastAPI:
+def create_app(context: Context) -> FastAPI:
     app = FastAPIOffline(
         title="whyfit",
         summary="Trains a model on a table and says why it is not better.",
         version=version("whyfit"),
         redoc_url=None,
-        responses={"4XX": _REFUSED},
+        responses={status: {"description": words, "content": _PROBLEM} for status, words in _FAILURES.items()},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.context = Context(store, queue)
-    key = store.settings.api_key
-    app.add_middleware(Access, key=key.get_secret_value() if key else None)
+    app.state.context = context
+    app.add_middleware(Access, key=context.key)
+    app.add_middleware(Tracing, metrics=context.metrics)
     problems.install(app)
-    for routes in (datasets, runs, events, results, workers):
+    for routes in (datasets, runs, events, results, service):
         app.include_router(routes.router)
-
-    @app.get("/healthz", tags=["service"])
-    async def healthz() -> Json:
-        return {"status": "ok"}
-
     _document_schemas(app)
     threadpool_limits(1, "blas")  # requests already run side by side
     return app
@@ -57,6 +53,9 @@ def _document_schemas(app: FastAPI) -> None:
             [(RunSpec, "validation"), (problems.Problem, "validation")], ref_template="#/components/schemas/{model}"
         )
         document["components"]["schemas"] |= extra["$defs"]
+        if app.state.context.key is not None:
+            document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+            document["security"] = [{"key": []}]
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]

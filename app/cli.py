@@ -1,16 +1,21 @@
 """The `whyfit` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import argparse
-import logging
+import importlib
 import os
 import sys
+from pathlib import Path
 
 from whyfit.errors import WhyfitError
+from workers import logs
+
+CHILDREN = {"trainer": "workers.child", "answer": "app.answers"}
+"""Commands that only a worker or the API runs."""
 
 
 def main() -> None:
     arguments = _parser().parse_args()
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logs.start()
     if getattr(arguments, "data_dir", None):
         os.environ["WHYFIT_DATA_DIR"] = arguments.data_dir
     try:
@@ -22,18 +27,27 @@ def main() -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    if arguments.command == "trainer":
-        from workers import child
-
-        child.main()
+    if module := CHILDREN.get(arguments.command):
+        importlib.import_module(module).main()
         return
 
     from app import launch
+    from db import secret_files
 
-    if arguments.command == "worker":
-        launch.worker(arguments.queue, arguments.attached)
-    else:
-        launch.api(arguments.host, arguments.port, with_worker=arguments.command == "serve")
+    match arguments.command:
+        case "worker":
+            launch.worker(arguments.queue, arguments.attached)
+        case "migrate":
+            launch.open_store()
+        case "key":
+            print(launch.key())
+        case "secrets":
+            for file in arguments.files:
+                secret_files.make(file)
+        case "health":
+            launch.check_worker()
+        case _:
+            launch.api(arguments.host, arguments.port, with_worker=arguments.command == "serve")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -44,11 +58,17 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="run the API and a worker")
     api = commands.add_parser("api", help="run the API alone")
     worker = commands.add_parser("worker", help="run a worker alone")
-    commands.add_parser("trainer")  # a worker's child process
+    migrate = commands.add_parser("migrate", help="bring the database up to date")
+    commands.add_parser("key", help="print the API key")
+    secrets = commands.add_parser("secrets", help="write a random secret to each file that does not exist")
+    secrets.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    health = commands.add_parser("health", help="fail unless a worker on this host is alive")
+    for name in CHILDREN:
+        commands.add_parser(name)
     for command in (serve, api):
         command.add_argument("--host", default="127.0.0.1", help="beyond loopback, WHYFIT_API_KEY must be set")
         command.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")
-    for command in (serve, api, worker):
+    for command in (serve, api, worker, migrate, health):
         command.add_argument("--data-dir", help="default: WHYFIT_DATA_DIR, or ./whyfit-data")
     worker.add_argument("--queue", choices=["cpu", "gpu"], action="append", help="default: both, if there is a GPU")
     worker.add_argument("--attached", action="store_true", help="stop when standard input closes")

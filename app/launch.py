@@ -1,10 +1,9 @@
 """Starting the API and the worker."""
 
+import errno
 import os
 import signal
 import socket
-import sys
-import threading
 from contextlib import ExitStack
 
 from alembic.util import CommandError
@@ -13,11 +12,16 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from app.loopback import is_loopback
 from app.supervisor import supervised_worker
+from db import roster
+from db.database import Database
 from db.settings import Settings
 from db.store import Store
 from whyfit.errors import WhyfitError
+from workers import chores, logs
+from workers.process import when_input_closes
 from workers.queue import Queue
 
+TRIM_SECONDS = 300
 WELCOME = """\
 whyfit is listening on {url}, with its data in {data_dir}. Ctrl-C stops it.
 
@@ -30,9 +34,9 @@ Every call is described at {url}/docs
 
 
 def api(host: str, port: int, with_worker: bool) -> None:
-    store = _open_store()
+    store = open_store()
     settings = store.settings
-    if not is_loopback(host) and settings.api_key is None:
+    if not is_loopback(host) and settings.key is None:
         raise WhyfitError(
             f"Anyone who can reach {host} could use the service. Set WHYFIT_API_KEY, or leave out --host."
         )
@@ -44,37 +48,40 @@ def api(host: str, port: int, with_worker: bool) -> None:
     with ExitStack() as stack:
         if with_worker:
             stack.enter_context(supervised_worker())
-        import uvicorn  # after the worker has been started, so that the two load side by side
+        from app.server import Server  # after the worker has been started, so that the two load side by side
 
-        from app.api import create_app
-
-        app = create_app(store, queue)
+        server = Server(store, queue)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(WELCOME.format(url=url, data_dir=settings.data_dir), flush=True)
-        # Idle connections outlast clients' usual 5 s, so that one is not closed just as it is being reused.
-        config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=75, timeout_graceful_shutdown=2)
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def worker(queues: list[str] | None, attached: bool) -> None:
     from workers.worker import Worker
 
     if attached:
-        threading.Thread(target=_stop_with_parent, daemon=True).start()
-    Worker(_open_store(), queues).run()
+        when_input_closes(lambda: os.kill(os.getpid(), signal.SIGTERM))
+    Worker(open_store(), queues).run()
 
 
-def _stop_with_parent() -> None:
-    while os.read(sys.stdin.fileno(), 1024):
-        pass
-    os.kill(os.getpid(), signal.SIGTERM)
+def key() -> str:
+    if (found := _settings().key) is None:
+        raise WhyfitError("There is no key, so only this machine is served. Set WHYFIT_API_KEY or WHYFIT_API_KEY_FILE.")
+    return found
 
 
-def _open_store() -> Store:
+def check_worker() -> None:
+    """A container's health check."""
+    with Database(_settings().database).read() as session:
+        if socket.gethostname() not in (worker.host for worker in roster.alive(session)):
+            raise WhyfitError("No worker on this host is alive.")
+
+
+def open_store() -> Store:
+    settings = _settings()
     try:
-        return Store.open(Settings())
-    except ValidationError as error:
-        raise WhyfitError("; ".join(f"WHYFIT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())) from None
+        logs.start(settings.log_level, settings.secrets)
+        store = Store.open(settings)
     except (ArgumentError, ImportError):
         raise WhyfitError("WHYFIT_DATABASE_URL must look like postgresql://user:password@host/name.") from None
     except DBAPIError as error:
@@ -82,7 +89,19 @@ def _open_store() -> Store:
     except CommandError as error:
         raise WhyfitError(f"The database was written by a newer whyfit ({error}). Upgrade this one.") from None
     except OSError as error:
+        if settings.storage_url and error.errno == errno.EIO:
+            advice = "Check that it exists, and the AWS_* variables."
+            raise WhyfitError(f"The bucket {settings.storage_url} cannot be used: {error.strerror}. {advice}") from None
         raise WhyfitError(f"The data folder cannot be used: {error}. Choose another with --data-dir.") from None
+    chores.repeat(store.blobs.trim, TRIM_SECONDS)
+    return store
+
+
+def _settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        raise WhyfitError("; ".join(f"WHYFIT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())) from None
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -6,11 +6,11 @@ from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from db.errors import ConflictError, NotFoundError
+from db import blobs
+from db.errors import ConflictError, DiskFullError, NotFoundError, QueueFullError, UnavailableError
 from whyfit.errors import Fault, SpecError, TooLargeError, WhyfitError
 from whyfit.record import Record
 
@@ -32,7 +32,24 @@ class BadBodyError(WhyfitError):
     code = "invalid_body"
 
 
-STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413}
+class BusyError(WhyfitError):
+    code = "busy"
+
+
+class NotReadyError(WhyfitError):
+    code = "not_ready"
+
+
+STATUSES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooLargeError: 413,
+    QueueFullError: 429,
+    BusyError: 429,
+    UnavailableError: 503,
+    NotReadyError: 503,
+    DiskFullError: 507,
+}
 
 
 def problem(
@@ -45,9 +62,12 @@ def problem(
 def install(app: FastAPI) -> None:
     @app.exception_handler(WhyfitError)
     async def refused(request: Request, error: WhyfitError) -> Response:
-        headers = {"Retry-After": "1"} if error.code == "run_unfinished" else None
+        if isinstance(error, UnavailableError):
+            log.warning("The database failed: %s", error.__cause__)
+        status = next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 422)
+        pause = "1" if error.code == "run_unfinished" else "5" if status >= 429 else None
         faults = error.faults if isinstance(error, SpecError) else ()
-        return problem(STATUSES.get(type(error), 422), error.code, str(error), headers, faults)
+        return problem(status, error.code, str(error), {"Retry-After": pause} if pause else None, faults)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
@@ -70,11 +90,8 @@ def install(app: FastAPI) -> None:
             404, "not_found", "Its files are gone. It has just been deleted, or the data folder has changed."
         )
 
-    @app.exception_handler(OperationalError)
-    async def no_database(request: Request, error: OperationalError) -> Response:
-        log.warning("The database failed: %s", error.orig)
-        return problem(503, "database_unavailable", "The database cannot be reached. Try again.", {"Retry-After": "5"})
-
-    @app.exception_handler(Exception)
-    async def bug(request: Request, error: Exception) -> Response:
-        return problem(500, "internal_error", "The service failed. Its log says why.")
+    @app.exception_handler(OSError)
+    async def no_storage(request: Request, error: OSError) -> Response:
+        log.error("The storage failed", exc_info=error)
+        status, code = (507, DiskFullError.code) if blobs.is_full(error) else (503, "storage_unavailable")
+        return problem(status, code, blobs.explain(error), {"Retry-After": "5"})

@@ -76,7 +76,13 @@ class WorkerReply(Hardware):
     id: str
     host: str
     queues: list[str]
+    memory: int | None
+    """In bytes."""
     started_at: datetime
+
+
+class Health(Record):
+    status: Literal["ok"] = "ok"
 
 
 class DryRunReply(Record):

@@ -6,15 +6,19 @@ from contextlib import contextmanager
 from pydantic import Field
 from sqlalchemy.orm import Session
 
+from app import webhooks
 from app.context import Context
+from app.idempotency import Once
 from db import datasets, runs
 from db.errors import NotFoundError
-from db.tables import Run
+from db.tables import Run, new_id
 from whyfit.errors import DataError, SpecError
 from whyfit.record import Json
+from whyfit.spec import memory
 from whyfit.spec.fields import Datasets, Spec
 from whyfit.spec.parsing import parse
 from whyfit.spec.plan import Plan
+from workers import logs
 
 
 class RunSpec(Spec):
@@ -37,6 +41,10 @@ def check(context: Context, document: Json) -> Json:
         with _named_by("test_dataset"):
             test = context.profile(spec.test_dataset)
         plan.check_test(test)
+    if spec.webhook is not None:
+        webhooks.allowed(spec.webhook, context.settings)
+    if most := context.most_memory(plan.device):
+        memory.check(plan, most)
     return plan.resolved()
 
 
@@ -47,13 +55,22 @@ def dry_run(context: Context, document: Json) -> Json:
     return resolved
 
 
-def submit(context: Context, document: Json, parent: str | None) -> Run:
-    resolved = check(context, document)
-    with context.database.write() as session:
-        _hold_datasets(session, resolved)
-        run = runs.create(session, document, resolved, parent)
-    context.queue.enqueue(run.id, run.queue)
-    return run
+def submit(context: Context, document: Json, parent: str | None, key: str | None) -> Run:
+    once, made = Once(context.database, key, document), []
+    if (run_id := once.earlier()) is None:
+        resolved, new = check(context, document), new_id()
+
+        def write(session: Session) -> None:
+            runs.require_room(session, context.settings.max_queued)
+            _hold_datasets(session, resolved)
+            made.append(runs.create(session, new, document, resolved, parent))
+
+        run_id = once.make(new, write)
+    logs.also_about(run_id=run_id)
+    if not made:
+        return context.run(run_id)
+    context.queue.enqueue(run_id, made[0].queue)
+    return made[0]
 
 
 def _hold_datasets(session: Session, resolved: Json) -> None:

@@ -1,6 +1,7 @@
 """Keeps the worker of `whyfit serve` alive for as long as the API is."""
 
 import logging
+import os
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ def supervised_worker() -> Iterator[None]:
 
 def _supervise(stopping: threading.Event) -> None:
     while not stopping.is_set():
-        with spawn("worker --attached", {}) as process:
+        with spawn("worker --attached", os.environ) as process:
             while process.poll() is None and not stopping.wait(CHECK_SECONDS):
                 pass
             if process.returncode is not None:

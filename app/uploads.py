@@ -4,6 +4,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.bodies import FileBody
 from app.context import Context
+from app.idempotency import add_dataset
 from db import blobs
 from db.tables import Dataset, new_id
 from whyfit.data.options import ReadOptions
@@ -12,7 +13,7 @@ from whyfit.data.read import read_table
 from whyfit.data.storage import save_table
 
 
-async def store(context: Context, body: FileBody, name: str | None, options: ReadOptions) -> Dataset:
+async def store(context: Context, body: FileBody, name: str | None, options: ReadOptions, key: str | None) -> Dataset:
     """The original is kept, since rows that meet a model are read again with its training types."""
     dataset_id = new_id()
     folder = context.blobs.dataset(dataset_id)
@@ -22,10 +23,11 @@ async def store(context: Context, body: FileBody, name: str | None, options: Rea
             async for chunk in body:
                 file.write(chunk)
         name = name or "".join(filter(str.isprintable, body.name or ""))[:200] or None
-        return await run_in_threadpool(_read, context, dataset_id, name, options)
+        dataset = await run_in_threadpool(_read, context, dataset_id, name, options)
     except BaseException:
-        context.blobs.remove(folder)
+        context.blobs.discard(folder)
         raise
+    return await run_in_threadpool(add_dataset, context, dataset, key)
 
 
 def _read(context: Context, dataset_id: str, name: str | None, options: ReadOptions) -> Dataset:
@@ -33,7 +35,7 @@ def _read(context: Context, dataset_id: str, name: str | None, options: ReadOpti
     table = read_table(folder / blobs.ORIGINAL, options)
     save_table(table, folder)
     context.blobs.flush(folder)
-    dataset = Dataset(
+    return Dataset(
         id=dataset_id,
         name=name,
         rows=table.rows,
@@ -43,6 +45,3 @@ def _read(context: Context, dataset_id: str, name: str | None, options: ReadOpti
         preview=preview(table),
         notes=list(table.notes),
     )
-    with context.database.write() as session:
-        session.add(dataset)
-    return dataset

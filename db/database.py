@@ -1,14 +1,18 @@
 """Connections, transactions and migrations."""
 
-from contextlib import AbstractContextManager
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from pydantic_core import from_json, to_json
-from sqlalchemy import URL, Connection, Engine, create_engine, event, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, text
 from sqlalchemy.orm import Session, sessionmaker
+
+from db.errors import DiskFullError, UnavailableError
 
 MIGRATION_LOCK = 0x77687966
 
@@ -17,18 +21,21 @@ class Database:
     def __init__(self, url: URL) -> None:
         json = {"json_serializer": lambda value: to_json(value).decode(), "json_deserializer": from_json}
         if url.get_backend_name() == "sqlite":
-            self.engine = _sqlite(create_engine(url, connect_args={"timeout": 30}, max_overflow=-1, **json))
+            pool = {"pool_size": 20, "max_overflow": -1}
+            self.engine = _sqlite(create_engine(url, connect_args={"timeout": 30}, **pool, **json))
         else:
-            self.engine = create_engine(url, connect_args={"connect_timeout": 5}, pool_pre_ping=True, **json)
+            from db import postgres
+
+            self.engine = postgres.engine(url, **json)
         self._writer = self.engine.execution_options(writes=True)
         self._reading = sessionmaker(self.engine, expire_on_commit=False)
         self._writing = sessionmaker(self._writer, expire_on_commit=False)
 
     def read(self) -> AbstractContextManager[Session]:
-        return self._reading.begin()
+        return _transaction(self._reading)
 
     def write(self) -> AbstractContextManager[Session]:
-        return self._writing.begin()
+        return _transaction(self._writing)
 
     def migrate(self, revision: str = "head") -> None:
         """Safe to call from several processes at once."""
@@ -36,9 +43,26 @@ class Database:
         config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
         with self._writer.begin() as connection:
             if connection.dialect.name == "postgresql":
+                driver: Any = connection.connection.driver_connection
+                driver.patience = None  # a migration of many rows may take long
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
             config.attributes["connection"] = connection
             command.upgrade(config, revision)
+
+
+@contextmanager
+def _transaction(sessions: sessionmaker[Session]) -> Iterator[Session]:
+    try:
+        with sessions.begin() as session:
+            yield session
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        cause = getattr(error, "orig", error)
+        is_full = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        if is_full or getattr(cause, "sqlstate", None) == "53100":
+            raise DiskFullError("The database's disk is full, so nothing was changed. Free some room.") from cause
+        if isinstance(error, exc.OperationalError | exc.TimeoutError) or error.connection_invalidated:
+            raise UnavailableError("The database cannot be reached. Try again.") from cause
+        raise
 
 
 def _sqlite(engine: Engine) -> Engine:

@@ -12,6 +12,7 @@ from db import events, runs
 from db.tables import CPU, GPU, FoldMetric, Run, now
 
 MOST_LOST_LEASES = 3
+MOST_RESENT = 1000
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ def reclaim(session: Session) -> list[str]:
 def overdue(session: Session, queues: Sequence[str], before: datetime) -> list[str]:
     """The waiting runs whose last message was sent before then. They are due another."""
     waiting = Run.status == "queued", Run.queue.in_(queues), Run.enqueued_at < before
-    return list(runs.change(session, *waiting, enqueued_at=now()))
+    first = select(Run.number).where(*waiting).order_by(Run.enqueued_at, Run.number).limit(MOST_RESENT)
+    return list(runs.change(session, *waiting, Run.number.in_(first.correlate(None)), enqueued_at=now()))
 
 
 def leave_gpu_queue(session: Session) -> list[str]:

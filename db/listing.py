@@ -8,13 +8,13 @@ from sqlalchemy import Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from db.errors import NotFoundError
-from db.tables import Listed
+from db.tables import ID, Listed
 
 L = TypeVar("L", bound=Listed)
 
 
 def find(session: Session, table: type[L], query: Select[L], row_id: str) -> L:
-    row = session.scalar(query.where(table.id == row_id)) if re.fullmatch("[0-9a-f]{24}", row_id) else None
+    row = session.scalar(query.where(table.id == row_id)) if re.fullmatch(ID, row_id) else None
     if row is None:
         kind = table.__name__.lower()
         raise NotFoundError(f'No {kind} "{row_id[:80]}". GET /{kind}s lists those there are.')

@@ -28,3 +28,8 @@ def alive(session: Session, since: datetime | None = None) -> Sequence[Worker]:
 
 def has_gpu(session: Session, since: datetime | None = None) -> bool:
     return any(GPU in worker.queues for worker in alive(session, since))
+
+
+def most_memory(session: Session, queue: str) -> int | None:
+    """Of any worker that is alive and takes that queue. None if there is none."""
+    return max((worker.memory for worker in alive(session) if queue in worker.queues and worker.memory), default=None)

@@ -1,16 +1,20 @@
 """Queries on runs, as callers see them. What workers do to them is in `leases`."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, select, update
+from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
-from db import events, listing
-from db.errors import ConflictError
-from db.tables import UNFINISHED, FoldMetric, Run, RunDataset, Tag, new_id, now
+from db import deliveries, events, listing
+from db.errors import ConflictError, QueueFullError
+from db.tables import UNFINISHED, Delivery, Event, FoldMetric, Installation, Run, RunDataset, Tag, now
 
-_STILL_GOING = select(Run.id).where(Run.id.in_(bindparam("ids", expanding=True)), Run.status.in_(UNFINISHED))
+_LATEST_EVENT = select(func.max(Event.number)).where(Event.run_number == Run.number).scalar_subquery()
+_STATES = select(Run.id, Run.status, _LATEST_EVENT).where(Run.id.in_(bindparam("ids", expanding=True)))
+_ONE_AT_A_TIME = select(Installation.id).with_for_update()
+_QUEUED = select(func.count()).where(Run.status == "queued")
 
 
 def dataset_ids(spec: dict[str, Any]) -> list[str]:
@@ -18,13 +22,22 @@ def dataset_ids(spec: dict[str, Any]) -> list[str]:
     return [spec["dataset"]] if isinstance(spec["dataset"], str) else spec["dataset"]
 
 
-def create(session: Session, spec: dict[str, Any], resolved: dict[str, Any], parent: str | None) -> Run:
+def require_room(session: Session, most: int) -> None:
+    """For one more run in the queue. The room is kept until the transaction ends."""
+    session.connection().execute(_ONE_AT_A_TIME)
+    if session.connection().scalars(_QUEUED).one() >= most:
+        raise QueueFullError(f"The queue is full, with {most:,} runs waiting. Try again later, or cancel some.")
+
+
+def create(session: Session, run_id: str, spec: dict[str, Any], resolved: dict[str, Any], parent: str | None) -> Run:
     derived = {"queue": resolved["device"], "test_dataset_id": resolved["test_dataset"]}
-    run = Run(id=new_id(), spec=spec, resolved=resolved, parent=parent, **derived)
+    run = Run(id=run_id, spec=spec, resolved=resolved, parent=parent, **derived)
     session.add(run)
     session.flush()
     session.add_all(RunDataset(run_number=run.number, dataset_id=each) for each in dataset_ids(resolved))
     session.add_all(Tag(run_number=run.number, tag=tag) for tag in set(resolved["tags"]))
+    if resolved.get("webhook") is not None:
+        session.add(Delivery(run_number=run.number))
     events.add(session, [run.number], events.of_change({"status": run.status}))
     return run
 
@@ -44,8 +57,20 @@ def succeeded(session: Session, run_id: str) -> Run:
     return run
 
 
-def unfinished(session: Session, among: Collection[str]) -> set[str]:
-    return set(session.connection().scalars(_STILL_GOING, {"ids": list(among)}))
+def unfinished(session: Session, among: Collection[str]) -> dict[str, int]:
+    """The number of each one's latest event, by its id."""
+    states = session.connection().execute(_STATES, {"ids": list(among)})
+    return {run_id: latest for run_id, status, latest in states if status in UNFINISHED}
+
+
+def count_by_status(session: Session) -> dict[str, int]:
+    return dict(session.execute(select(Run.status, func.count()).group_by(Run.status)).all())
+
+
+def backlog(session: Session) -> list[tuple[str, int, datetime]]:
+    """Each queue that holds runs, how many, and when the oldest was made."""
+    query = select(Run.queue, func.count(), func.min(Run.created_at)).where(Run.status == "queued").group_by(Run.queue)
+    return [(queue, count, oldest) for queue, count, oldest in session.execute(query)]
 
 
 def waiting(session: Session, among: Collection[str]) -> list[tuple[str, str]]:
@@ -59,6 +84,8 @@ def change(session: Session, *conditions: ColumnElement[bool], **values: Any) ->
     changing = update(Run).where(*conditions).values(values).returning(Run.id, Run.number)
     changed = dict(session.connection().execute(changing).all())
     events.add(session, changed.values(), events.of_change(values))
+    if changed and "finished_at" in values:
+        deliveries.fall_due(session, [*changed.values()])
     return changed
 
 

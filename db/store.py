@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from db import orphans
 from db.blobs import Blobs
 from db.database import Database
 from db.settings import Settings
@@ -18,4 +19,15 @@ class Store:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         database = Database(settings.database)
         database.migrate()
-        return cls(settings, database, Blobs(settings.data_dir / "blobs"))
+        blobs = _blobs(settings)
+        orphans.mark(database, blobs)
+        return cls(settings, database, blobs)
+
+
+def _blobs(settings: Settings) -> Blobs:
+    if settings.storage_url is None:
+        return Blobs(settings.data_dir / "blobs")
+    from db.bucket import BucketBlobs
+
+    # Not in blobs/, which may hold the only copies of what was stored before there was a bucket.
+    return BucketBlobs.open(settings.storage_url, settings.data_dir / "cache", settings.cache_size)

@@ -20,6 +20,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 UNFINISHED = ("queued", "running")
+ID = "[0-9a-f]{24}"
 CPU, GPU = "cpu", "gpu"
 """The queues."""
 
@@ -166,7 +167,37 @@ class Worker(Base):
     host: Mapped[str]
     queues: Mapped[list[Any]]
     cores: Mapped[int]
+    memory: Mapped[int | None] = mapped_column(BigInteger)
     gpu: Mapped[str | None]
     gpu_memory: Mapped[int | None] = mapped_column(BigInteger)
     started_at: Mapped[datetime]
     alive_until: Mapped[datetime]
+
+
+class Delivery(OfRun):
+    """A webhook that its receiver has not yet taken."""
+
+    __tablename__ = "deliveries"
+
+    tries: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[datetime | None] = mapped_column(index=True)
+    """None until the run ends."""
+
+
+class Receipt(Base):
+    __tablename__ = "receipts"
+
+    key: Mapped[str] = mapped_column(String(64), primary_key=True)
+    """A digest of the path and the idempotency key."""
+    request: Mapped[str] = mapped_column(String(64))
+    """A digest of what was asked."""
+    made: Mapped[str] = mapped_column(String(24))
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
+class Installation(Base):
+    """One row, which tells this database from any other."""
+
+    __tablename__ = "installation"
+
+    id: Mapped[str] = mapped_column(String(24), primary_key=True)

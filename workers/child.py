@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pydantic_core import from_json, to_json
+from safetensors import SafetensorError
 
 from db import blobs
 from whyfit import model_file
@@ -26,6 +27,8 @@ from whyfit.model import Model
 from whyfit.record import Json
 from whyfit.result import Result
 from whyfit.training import Listener, Source, train
+from workers import logs
+from workers.process import die_first
 
 MOST_EPOCH_EVENTS = 50_000
 
@@ -66,7 +69,10 @@ class _Reporter(Listener):
         if result.model is not self.saved:
             folder.mkdir(parents=True)
             model_file.save(result.model, folder / blobs.MODEL)
-            result.held_out.save(folder / blobs.HELD_OUT)
+            try:
+                result.held_out.save(folder / blobs.HELD_OUT)
+            except SafetensorError as error:  # which is how it reports a full disk
+                raise OSError(None, str(error)) from error
             self.saved = result.model
         self.send(event, report=result.report, folder=folder)
 
@@ -74,6 +80,7 @@ class _Reporter(Listener):
 def main() -> None:
     events = _Events(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a solver prints must not pass for an event
+    die_first()
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[jobs], daemon=True).start()
     events.send("ready", hardware=hardware())
@@ -81,7 +88,8 @@ def main() -> None:
     gc.freeze()
     while True:
         job = from_json(jobs.get())
-        _run(job, _Reporter(events, Path(job["folder"])))
+        with logs.about(run_id=job["run_id"]):
+            _run(job, _Reporter(events, Path(job["folder"])))
         gc.collect()  # a cycle would keep the table mapped until some later run
 
 
@@ -116,8 +124,7 @@ def _run(job: dict[str, Any], reporter: _Reporter) -> None:
         )
     except OSError as error:
         log.exception("A run's files could not be read or written")
-        message = f"The worker could not read or write the run's files ({error.strerror}). Check its data folder."
-        reporter.send("failed", code="storage_failed", message=message)
+        reporter.send("failed", code="storage_failed", message=blobs.explain(error))
     except Exception as error:
         log.exception("A run failed")
         reporter.send("failed", code="training_failed", message=f"Training failed with {type(error).__name__}: {error}")

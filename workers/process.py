@@ -3,10 +3,15 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 
-def spawn(command: str, env: Mapping[str, str], stdout: int | None = None) -> "subprocess.Popen[bytes]":
+def spawn(
+    command: str, env: Mapping[str, str], stdout: int | None = None, files: Sequence[int] = ()
+) -> "subprocess.Popen[bytes]":
     """Runs a `whyfit` command that ends when its input closes, as it does if this process is killed.
 
     Spawned, never forked, since OpenMP does not survive a fork. In its own session, so that Ctrl-C reaches the parent
@@ -16,6 +21,27 @@ def spawn(command: str, env: Mapping[str, str], stdout: int | None = None) -> "s
         stdin=subprocess.PIPE,
         stdout=stdout,
         bufsize=0,
-        env={**os.environ, **env},
+        env=env,
+        pass_fds=files,
         start_new_session=True,
     )
+
+
+def environment_without_secrets() -> dict[str, str]:
+    """For a child that only computes, on files that callers sent."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(("WHYFIT_", "AWS_"))}
+
+
+def die_first() -> None:
+    """When memory runs out, Linux then kills this process and not its parent, which can say what happened."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def when_input_closes(end: Callable[[], object]) -> None:
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        end()
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -24,17 +24,29 @@ class Queue:
             task_ignore_result=True,
             task_publish_retry=False,
             worker_prefetch_multiplier=1,
+            worker_hijack_root_logger=False,
             worker_enable_remote_control=False,
             broker_connection_max_retries=None,
-            **(_external(settings.broker_url.get_secret_value()) if settings.broker_url else _embedded(settings)),
+            **(_external(url) if (url := settings.broker) else _embedded(settings)),
         )
 
-    def enqueue(self, run_id: str, queue: str) -> None:
-        """Call it after the commit."""
+    def enqueue(self, run_id: str, queue: str) -> bool:
+        """Call it after the commit. False if the broker failed."""
         try:
             self.celery.send_task(TRAIN, args=[run_id], queue=queue)
         except Exception as error:
             log.warning("Run %s stays queued until a worker's sweep finds it: the broker failed (%s)", run_id, error)
+            return False
+        return True
+
+    def is_reachable(self) -> bool:
+        try:
+            with self.celery.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0).channel().close()
+        except Exception as error:
+            log.warning("The broker cannot be reached (%s)", error)
+            return False
+        return True
 
     def prepare(self) -> None:
         """Connects and declares the queues, so that the first run does not wait for that."""

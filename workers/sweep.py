@@ -11,17 +11,19 @@ SWEEP_SECONDS = 2.0
 OVERDUE = timedelta(seconds=4)
 
 
-def sweep(store: Store, queue: Queue, worker: Worker, reached: datetime) -> None:
+def sweep(store: Store, queue: Queue, worker: Worker, reached: datetime, reclaims: bool = True) -> None:
     """`reached` is when the latest message to come was sent. They come in order, so one well before it was lost."""
     lease, saved = store.settings.lease_seconds, store.blobs.checkpointed()
     with store.database.write() as session:
         roster.report(session, worker, max(lease, 2 * SWEEP_SECONDS))
         roster.forget_the_long_dead(session)
-        due = leases.reclaim(session) + leases.overdue(session, worker.queues, reached - OVERDUE)
-        if not roster.has_gpu(session, since=now() - timedelta(seconds=lease)):  # a restart has this long
+        due = leases.reclaim(session) if reclaims else []
+        due += leases.overdue(session, worker.queues, reached - OVERDUE)
+        if reclaims and not roster.has_gpu(session, since=now() - timedelta(seconds=lease)):  # a restart has this long
             due += leases.leave_gpu_queue(session)
         waiting, going = runs.waiting(session, due), runs.unfinished(session, saved)
     for run_id, name in waiting:
-        queue.enqueue(run_id, name)
-    for run_id in set(saved) - going:
-        store.blobs.remove(store.blobs.checkpoints(run_id))
+        if not queue.enqueue(run_id, name):
+            break  # they will all be overdue again
+    for run_id in saved - going.keys():
+        store.blobs.discard(store.blobs.checkpoints(run_id))

@@ -1,6 +1,5 @@
 """The worker's handle on its warm child process. Only SIGKILL stops a solver that is deep in C."""
 
-import os
 import selectors
 import signal
 import subprocess
@@ -10,7 +9,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from whyfit.errors import WhyfitError
-from workers.process import spawn
+from workers.process import environment_without_secrets, spawn
 
 CHILD_DEFAULTS = {
     # On a busy machine, threads that spin while they wait make a small fit a hundred times slower.
@@ -65,7 +64,7 @@ class Trainer:
             self._process.kill()
 
     def _start(self) -> None:
-        self._process = spawn("trainer", CHILD_DEFAULTS | dict(os.environ), stdout=subprocess.PIPE)
+        self._process = spawn("trainer", CHILD_DEFAULTS | environment_without_secrets(), stdout=subprocess.PIPE)
         assert self._process.stdout
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._process.stdout, selectors.EVENT_READ)

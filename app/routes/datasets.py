@@ -8,6 +8,7 @@ from pydantic import Field
 from app import uploads
 from app.bodies import FileBody
 from app.context import Service
+from app.idempotency import Key
 from app.replies import DatasetReply, Page
 from app.routes.parameters import FILE_CONTENT, Cursor, Limit, body_of
 from db import datasets
@@ -24,10 +25,10 @@ class UploadQuery(ReadOptions):
 
 @router.post("", status_code=201, openapi_extra=body_of(FILE_CONTENT))
 async def upload_dataset(
-    request: Request, response: Response, query: Annotated[UploadQuery, Query()], service: Service
+    request: Request, response: Response, query: Annotated[UploadQuery, Query()], key: Key, service: Service
 ) -> DatasetReply:
     options = ReadOptions(**query.model_dump(exclude={"name"}))
-    dataset = await uploads.store(service, FileBody(request, MAX_BYTES), query.name, options)
+    dataset = await uploads.store(service, FileBody(request, MAX_BYTES), query.name, options, key)
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return DatasetReply.of(dataset)
 

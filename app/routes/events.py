@@ -10,11 +10,12 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from app.context import Context, Service
 from db import events
+from db.errors import UnavailableError
 from db.tables import Event, Run
 
 router = APIRouter(tags=["runs"])
 
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.04, 0.3
+PAUSE_SECONDS, RETRY_SECONDS = 0.04, 1
 
 
 def _stored(run_id: str, service: Service) -> Run:
@@ -26,14 +27,19 @@ async def get_events(
     run: Annotated[Run, Depends(_stored)], service: Service, last_event_id: Annotated[int, Header(ge=0, lt=2**63)] = 0
 ) -> AsyncIterable[ServerSentEvent]:
     """Server-sent `status`, `stage` and `epoch` events, from the first. The stream closes when the run has ended."""
-    pause, more = SHORTEST_PAUSE, True
-    while more:
-        found, more = await run_in_threadpool(_after, service, run.id, last_event_id)
+    while not service.watcher.closed:
+        try:
+            found, more = await run_in_threadpool(_after, service, run.id, last_event_id)
+        except UnavailableError:  # the reply has begun, so it is too late for a 503
+            await asyncio.sleep(RETRY_SECONDS)
+            continue
         for event in found:
             yield ServerSentEvent(id=str(last_event_id := event.number), event=event.type, data=event.data)
-        pause = SHORTEST_PAUSE if found else min(1.2 * pause, LONGEST_PAUSE)
-        if more and len(found) < events.PAGE:
-            await asyncio.sleep(pause)
+        if not more:
+            return
+        if len(found) < events.PAGE:
+            await asyncio.sleep(PAUSE_SECONDS)
+            await service.watcher.wait(run.id, None, last_event_id)
 
 
 def _after(service: Context, run_id: str, number: int) -> tuple[Sequence[Event], bool]:

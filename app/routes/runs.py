@@ -1,6 +1,7 @@
 """Making, finding and ending runs."""
 
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.concurrency import run_in_threadpool
@@ -8,10 +9,12 @@ from fastapi.concurrency import run_in_threadpool
 from app import submission
 from app.bodies import json_object
 from app.context import Context, Service
+from app.idempotency import Key
 from app.replies import DryRunReply, Page, RunReply, Status
 from app.routes.parameters import Cursor, Limit, body_of
 from app.waiting import Wait
 from db import runs
+from db.errors import UnavailableError
 from whyfit.diagnosis.records import Verdict
 from whyfit.record import Json
 from whyfit.spec import patch
@@ -23,24 +26,25 @@ Document = Annotated[Json, Depends(json_object)]
 DryRun = Annotated[bool, Query(description="Check and resolve the spec, and answer 200 without training.")]
 Filter = Annotated[str | None, Query(pattern=PRINTABLE)]
 
+DRY: dict[int | str, Any] = {200: {"model": DryRunReply, "description": "A dry run."}}
 SPEC = body_of({"application/json": {"schema": {"$ref": "#/components/schemas/RunSpec"}}})
 PATCH = body_of({"application/merge-patch+json": {"schema": {"type": "object"}}})
 
 
-@router.post("", status_code=202, openapi_extra=SPEC)
+@router.post("", status_code=202, responses=DRY, openapi_extra=SPEC)
 async def create_run(
-    spec: Document, response: Response, service: Service, wait: Wait, dry_run: DryRun = False
+    spec: Document, response: Response, service: Service, wait: Wait, key: Key, dry_run: DryRun = False
 ) -> RunReply | DryRunReply:
-    return await _start(service, spec, None, dry_run, wait, response)
+    return await _start(service, spec, None, key, dry_run, wait, response)
 
 
-@router.post("/{run_id}/rerun", status_code=202, openapi_extra=PATCH)
+@router.post("/{run_id}/rerun", status_code=202, responses=DRY, openapi_extra=PATCH)
 async def rerun(
-    run_id: str, change: Document, response: Response, service: Service, wait: Wait, dry_run: DryRun = False
+    run_id: str, change: Document, response: Response, service: Service, wait: Wait, key: Key, dry_run: DryRun = False
 ) -> RunReply | DryRunReply:
     """Trains this run's spec under a JSON merge patch, such as a remedy's."""
     parent = await run_in_threadpool(service.run, run_id)
-    return await _start(service, patch.apply(parent.spec, change), parent.id, dry_run, wait, response)
+    return await _start(service, patch.apply(parent.spec, change), parent.id, key, dry_run, wait, response)
 
 
 @router.get("")
@@ -73,16 +77,18 @@ def cancel_run(run_id: str, service: Service) -> RunReply:
 def delete_run(run_id: str, service: Service) -> None:
     with service.database.write() as session:
         runs.delete(session, run_id)
-    for folder in (service.blobs.run(run_id), service.blobs.checkpoints(run_id)):
-        service.blobs.remove(folder)
+    service.blobs.remove(service.blobs.run(run_id))
+    service.blobs.discard(service.blobs.checkpoints(run_id))
 
 
 async def _start(
-    service: Context, spec: Json, parent: str | None, dry_run: bool, wait: float, response: Response
+    service: Context, spec: Json, parent: str | None, key: str | None, dry_run: bool, wait: float, response: Response
 ) -> RunReply | DryRunReply:
     if dry_run:
         response.status_code = 200
         return DryRunReply(spec=spec, resolved=await run_in_threadpool(submission.dry_run, service, spec))
-    run = await run_in_threadpool(submission.submit, service, spec, parent)
+    run = await run_in_threadpool(submission.submit, service, spec, parent, key)
     response.headers["Location"] = f"/runs/{run.id}"
-    return RunReply.of(await service.ended(run, wait))
+    with suppress(UnavailableError):  # it has been accepted, and a 503 would have it sent again
+        run = await service.ended(run, wait)
+    return RunReply.of(run)

@@ -23,7 +23,7 @@ def do(database):
 
 @pytest.fixture
 def run_id(do):
-    return do(runs.create, {}, {"dataset": "d", "test_dataset": None, "tags": [], "device": "cpu"}, None).id
+    return do(runs.create, "a" * 24, {}, {"dataset": "d", "test_dataset": None, "tags": [], "device": "cpu"}, None).id
 
 
 def test_of_many_claims_at_once_one_wins(do, run_id):

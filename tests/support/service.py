@@ -19,7 +19,8 @@ WHYFIT = str(Path(sys.executable).with_name("whyfit"))
 
 
 def clean_environment(**extra):
-    return {name: value for name, value in os.environ.items() if not name.startswith("WHYFIT_")} | extra
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("WHYFIT_", "AWS_"))}
+    return inherited | {"WHYFIT_LOG_LEVEL": "warning"} | extra
 
 
 def eventually(check, seconds=30):

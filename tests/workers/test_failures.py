@@ -27,9 +27,12 @@ def started(service, file, spec, stage="validating"):
     return run
 
 
-def test_a_run_whose_process_is_killed_fails_alone(embedded, endless):
+def test_a_run_that_kills_its_process_three_times_fails_alone(embedded, endless):
     run = started(embedded, *endless)
-    embedded.child("trainer").kill()
+    for _, _, data in embedded.events(run):
+        if data.get("stage") == "validating":
+            embedded.child("trainer").kill()
+    assert [data.get("status") for _, _, data in embedded.events(run)].count("running") == 3
     error = embedded.finish(run)["error"]
     assert (error["code"], "SIGKILL" in error["message"]) == ("trainer_died", True)
     problem = embedded.get(f"/diagnose/{run['id']}", expect=409)

@@ -1,0 +1,80 @@
+"""Replies that are computed from a run's files. A large one is computed by `whyfit answer`: see `app.bounds`."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+from pydantic_core import from_json
+
+from app import exports
+from whyfit import model_file
+from whyfit.data.options import ReadOptions
+from whyfit.errors import WhyfitError
+from whyfit.evaluation.held_out import HeldOut
+from whyfit.model import Model
+from whyfit.record import Json
+from workers.process import die_first, when_input_closes
+
+REFUSED = 3
+"""The exit status when the reply holds an error's code and message."""
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*[]\[{"\d])')
+
+
+class RefusedError(WhyfitError):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def predictions(model: Model, body: bytes, options: ReadOptions) -> str:
+    return model.predict(_rows(body) if _JSON.match(body) else body, options).model_dump_json(exclude_none=True)
+
+
+def description(model: Model) -> str:
+    return model.describe().model_dump_json(exclude_unset=True)
+
+
+def held_out(file: Path, format: str) -> str:
+    return (exports.as_csv if format == "csv" else exports.as_json)(HeldOut.load(file))
+
+
+def main() -> None:
+    """Reads a job from standard input. The job names the open files of its body and of its reply."""
+    job = from_json(sys.stdin.buffer.readline())
+    die_first()
+    when_input_closes(lambda: os._exit(1))
+    try:
+        status, text = 0, _answer(job)
+    except WhyfitError as error:
+        status, text = REFUSED, json.dumps([error.code, str(error)])
+    except MemoryError:
+        status, text = REFUSED, json.dumps(["too_large", "The answer ran out of memory. Send fewer rows at a time."])
+    try:
+        with os.fdopen(job["reply"], "w", encoding="utf-8", newline="") as reply:
+            reply.write(text)
+    except OSError as error:
+        status = error.errno or 1
+    os._exit(status)
+
+
+def _answer(job: Json) -> str:
+    file = Path(job["file"])
+    if "format" in job:
+        return held_out(file, job["format"])
+    if "body" not in job:
+        return description(model_file.load(file))
+    with os.fdopen(job["body"], "rb") as body:
+        return predictions(model_file.load(file), body.read(), ReadOptions(**job["options"]))
+
+
+def _rows(body: bytes) -> list[dict[str, object]]:
+    try:
+        document = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True)  # as Python's json writes NaN
+    except ValueError as error:
+        raise RefusedError("invalid_body", f"The body is not valid JSON: {error}.") from None
+    match document:
+        case {"rows": list(rows), **others} if not others and all(isinstance(row, dict) for row in rows):
+            return rows
+    raise RefusedError("invalid_body", 'Send {"rows": [{"column": value, ...}, ...]}, or a CSV or libsvm file.')

@@ -1,0 +1,86 @@
+"""`Idempotency-Key`: a call that is sent again gets what it made the first time."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Header, Request
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from app.context import Context
+from db import blobs, datasets, receipts
+from db.database import Database
+from db.errors import DiskFullError
+from db.tables import Dataset
+from whyfit.errors import WhyfitError
+
+
+class KeyReusedError(WhyfitError):
+    code = "idempotency_key_reused"
+
+
+async def _key(
+    request: Request,
+    idempotency_key: Annotated[
+        str | None, Header(min_length=1, max_length=255, description="For a day, the same call makes nothing new.")
+    ] = None,
+) -> str | None:
+    return idempotency_key and _digest([request.scope["path"], idempotency_key])
+
+
+Key = Annotated[str | None, Depends(_key)]
+
+
+@dataclass(frozen=True)
+class Once:
+    database: Database
+    key: str | None
+    asked: object
+    """All that the call said, as JSON."""
+
+    def earlier(self) -> str | None:
+        """The id of what this call has made before."""
+        if self.key is None:
+            return None
+        with self.database.read() as session:
+            receipt = receipts.find(session, self.key)
+        if receipt and receipt.request != _digest(self.asked):
+            raise KeyReusedError("This Idempotency-Key was sent with another body. Use a new key for a new request.")
+        return receipt.made if receipt else None
+
+    def make(self, made: str, write: Callable[[Session], object]) -> str:
+        """`made`, once it is written; or else the id from a call that was first."""
+        try:
+            with self.database.write() as session:
+                if self.key is not None:
+                    receipts.add(session, self.key, _digest(self.asked), made)
+                write(session)
+        except IntegrityError:
+            if earlier := self.earlier():
+                return earlier
+            raise
+        return made
+
+
+def add_dataset(context: Context, dataset: Dataset, key: str | None) -> Dataset:
+    """Whose files have been flushed. If the key has made one already, they go and that one is the answer."""
+    folder = context.blobs.dataset(dataset.id)
+    with (folder / blobs.ORIGINAL).open("rb") as file:
+        asked = key and [hashlib.file_digest(file, "sha256").hexdigest(), dataset.name, dataset.options]
+    try:
+        made = Once(context.database, key, asked).make(dataset.id, lambda session: session.add(dataset))
+    except (KeyReusedError, DiskFullError):  # after any other error the commit may have gone through
+        context.blobs.remove(folder)
+        raise
+    if made == dataset.id:
+        return dataset
+    context.blobs.remove(folder)
+    with context.database.read() as session:
+        return datasets.get(session, made)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,54 @@
+"""The least memory that a run can need. It errs low, because it is used to refuse a run without trying it."""
+
+import math
+
+from whyfit.errors import SpecError
+from whyfit.families.registry import FAMILIES
+from whyfit.families.trees import ForestParams
+from whyfit.preprocess.polynomial import count_terms
+from whyfit.spec.fields import Recipe
+from whyfit.spec.plan import Plan
+
+PROCESS_BYTES = 200 * 2**20
+"""Python and the solvers' libraries."""
+SECONDS_A_COMPARISON = 3e-8
+"""In growing a tree, on a slow core."""
+
+
+def check(plan: Plan, most: int) -> None:
+    """Refuses a run of which no candidate could fit in so many bytes."""
+    needs = min((_needs(plan, each.recipe) for each in plan.candidates), key=lambda needs: sum(needs.values()))
+    if (least := PROCESS_BYTES + sum(needs.values())) > most:
+        pointer, advice = max(needs, key=needs.__getitem__)
+        amounts = f"at least {least / 2**30:,.1f} GiB of memory, and the largest worker has {most / 2**30:,.1f} GiB"
+        raise SpecError(f"This run needs {amounts}. {advice}, or start a larger worker.", pointer)
+
+
+def _needs(plan: Plan, recipe: Recipe) -> dict[tuple[str, str], float]:
+    """Bytes, by the field to blame and the way out. The table is not among them: it is mapped, and can be paged."""
+    labelled = plan.profile.rows - plan.target.missing
+    rows = min(labelled, recipe.preprocess.max_rows or labelled)
+    columns = [plan.profile.by_name[name] for name in plan.selection(recipe).names]
+    varied = [column for column in columns if column.distinct > 1 and not column.is_sparse]
+    numeric = sum(column.type.is_numeric for column in varied)
+    kept = min(filter(None, (recipe.preprocess.select, getattr(recipe.preprocess, "reduce", None))), default=math.inf)
+    width = min(count_terms(numeric, recipe.preprocess.polynomial) + len(varied) - numeric, kept)
+    nonzeros = sum(column.nonzeros or 0 for column in columns) * rows / plan.profile.rows if kept == math.inf else 0
+
+    # A linear model can stream its rows. The others hold them, in single precision at the least.
+    features = 8 * nonzeros + (0 if FAMILIES[recipe.model.family].linear else 4 * rows * width)
+    validation = plan.spec.validation
+    held_out = labelled * getattr(validation, "fraction", 0.5) * validation.repeats
+    needs = {
+        ("/preprocess", "Set preprocess.max_rows, or use fewer features"): features,
+        ("/target", "Use fewer rows, classes or repeats"): 8 * held_out * max(plan.classes, 1),
+    }
+    if isinstance(forest := recipe.model, ForestParams):
+        distinct = min(rows, plan.target.distinct, max((column.distinct for column in varied), default=1))
+        leaves = min(0.3 * distinct, 0.3 * rows / forest.min_samples_leaf, 2.0 ** min(forest.max_depth or 64, 64) / 4)
+        seconds = SECONDS_A_COMPARISON * max(rows * width + nonzeros, 1) * math.log2(rows + 1)
+        folds = validation.repeats * getattr(validation, "folds", 1)
+        trees = min(forest.n_estimators, plan.time_limit / (folds + 1) / seconds)  # it stops when its time is up
+        nodes = trees * 2 * leaves
+        needs["/model", "Grow fewer trees, or raise min_samples_leaf"] = nodes * (64 + 8 * max(plan.classes, 1))
+    return needs
