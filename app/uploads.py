@@ -9,8 +9,7 @@ from db import blobs
 from db.tables import Dataset, new_id
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import describe, preview
-from whyfit.data.read import read_table
-from whyfit.data.storage import save_table
+from whyfit.data.read import store_table
 
 
 async def store(context: Context, body: FileBody, name: str | None, options: ReadOptions, key: str | None) -> Dataset:
@@ -32,13 +31,12 @@ async def store(context: Context, body: FileBody, name: str | None, options: Rea
 
 def _read(context: Context, dataset_id: str, name: str | None, options: ReadOptions) -> Dataset:
     folder = context.blobs.dataset(dataset_id)
-    table = read_table(folder / blobs.ORIGINAL, options)
-    save_table(table, folder)
+    table, rows = store_table(folder / blobs.ORIGINAL, options, folder)
     context.blobs.flush(folder)
     return Dataset(
         id=dataset_id,
         name=name,
-        rows=table.rows,
+        rows=rows,
         format=table.format,
         options=options.model_dump(exclude_none=True),
         columns=[describe(column) for column in table.columns],

@@ -4,6 +4,7 @@ import http.client
 import pytest
 
 from tests.support.tables import csv, mixed
+from whyfit.data.limits import MAX_BYTES
 
 FILE = b"size,colour,y\n1.5,red,1\n,blue,0\n2.5,,1\n"
 
@@ -54,6 +55,6 @@ def test_a_finished_run_outlives_its_dataset_but_cannot_be_rerun(service):
 
 def test_a_body_past_the_limit_is_refused_before_it_is_sent(embedded):
     connection = http.client.HTTPConnection(embedded.url.removeprefix("http://"), timeout=10)
-    connection.request("POST", "/datasets", headers={"Content-Length": str(2**31)})
+    connection.request("POST", "/datasets", headers={"Content-Length": str(MAX_BYTES + 1)})
     assert connection.getresponse().status == 413
     connection.close()

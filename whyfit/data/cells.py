@@ -15,22 +15,41 @@ def trim(text: str) -> str:
     return text.strip().replace("\u00a0", " ")
 
 
+def matches(text: pl.Series, pattern: str) -> Ints:
+    found = text.str.contains(pattern)
+    return (found.fill_null(False) if found.has_nulls() else found).to_numpy(writable=True)
+
+
+class Exact(str):
+    """A fraction that the format itself holds as a number, so that its point can be no thousands separator."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Cells:
     """Strings laid column after column in one series, so that a rule is one call however wide the table is.
 
     What a rule finds comes back as an array of shape (columns, rows)."""
 
-    names: Sequence[str]
+    places: Ints
+    """Where these columns stand in the file, in rising order."""
     rows: int
     text: pl.Series
+    exact: Ints | None = None
+    """Which cells are `Exact`."""
 
-    def grid(self, found: pl.Series) -> Floats:
-        return found.to_numpy().reshape(len(self.names), self.rows)
+    @classmethod
+    def of(cls, values: Sequence[str | None], rows: int) -> "Cells":
+        """From values that are laid column after column."""
+        exact = np.array([type(value) is Exact for value in values], dtype=bool).reshape(len(values) // rows, rows)
+        return cls(np.arange(len(exact)), rows, pl.Series(values, dtype=pl.String), exact)
+
+    def grid(self, found: pl.Series | Ints) -> Floats:
+        return (found.to_numpy() if isinstance(found, pl.Series) else found).reshape(len(self.places), self.rows)
 
     def matches(self, pattern: str) -> Ints:
-        found = self.text.str.contains(pattern)
-        return self.grid(found.fill_null(False) if found.has_nulls() else found)
+        return self.grid(matches(self.text, pattern))
 
     @cached_property
     def present(self) -> Ints:
@@ -44,19 +63,16 @@ class Cells:
     def column(self, at: int) -> pl.Series:
         return self.text.slice(at * self.rows, self.rows)
 
-    def value(self, at: int, row: int) -> str:
-        """One cell, cut to a length that suits a message."""
-        text: str = self.text[int(at * self.rows + row)]
-        return text if len(text) <= 60 else f"{text[:60]}…"
-
     def pick(self, chosen: Ints) -> "Cells":
         """The columns that a mask marks."""
         if chosen.all():
             return self
-        names = [name for name, keep in zip(self.names, chosen, strict=True) if keep]
-        return Cells(names, self.rows, self.text.filter(pl.Series(np.repeat(chosen, self.rows))))
+        if chosen.sum() < self.rows // 100:
+            text = pl.concat([self.text.clear(), *map(self.column, np.flatnonzero(chosen).tolist())], rechunk=False)
+        else:
+            text = self.text.filter(np.repeat(chosen, self.rows))
+        return Cells(self.places[chosen], self.rows, text, None if self.exact is None else self.exact[chosen])
 
-    def trimmed(self) -> "Cells":
-        """With `trim` applied to every value, and null where nothing is left."""
-        text = self.text.str.strip_chars().str.replace_all("\u00a0", " ", literal=True)
-        return Cells(self.names, self.rows, text.set(text == "", None))
+    def take(self, rows: Ints) -> "Cells":
+        text = self.text.gather((np.arange(len(self.places))[:, np.newaxis] * self.rows + rows).ravel())
+        return Cells(self.places, len(rows), text, None if self.exact is None else self.exact[:, rows])

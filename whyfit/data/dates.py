@@ -9,7 +9,6 @@ import polars as pl
 
 from whyfit.arrays import Floats
 from whyfit.data import spelling
-from whyfit.errors import DataError
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY = timedelta(days=1)
@@ -17,50 +16,66 @@ _FIRST, _LAST = (datetime.min - _EPOCH) / _DAY, (datetime(9999, 12, 31, 23, 59, 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DATETIME = re.compile(spelling.DATETIME)
 _PART = re.compile(rf"[0-9]+|{'|'.join(_MONTHS)}")
-_YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]")
+_YEAR_LAST = re.compile(spelling.YEAR_LAST)
+_COUNT = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_FEW_VALUES, _MOST_PATTERNS = 100, 8
 
 
-def read_dates(name: str, text: pl.Series, order: str | None, stated: bool) -> tuple[Floats, str | None]:
-    """A column's days, NaN where there is no date, and the order of day and month if it has a bearing.
+def in_both_orders(text: pl.Series) -> Floats:
+    """The days of values that have the shape of dates: a row with the day first, and one with the month first."""
+    days, left = np.full((2, len(text)), nan), np.arange(len(text))
+    for attempt in range(_MOST_PATTERNS):
+        if len(left) < _FEW_VALUES:
+            break
+        some = text.gather(left) if attempt else text
+        if patterns := _patterns(some[attempt * len(some) // _MOST_PATTERNS]):
+            found = np.array([_by_pattern(some, pattern) for pattern in patterns])
+            days[:, left if attempt else slice(None)] = found
+            left = left[np.isnan(found).all(axis=0)]
+    values = text.gather(left).to_list()
+    known = {v: (to_days(v), to_days(v, True)) if _YEAR_LAST.match(v) else (to_days(v),) * 2 for v in set(values)}
+    days[:, left] = np.array([known[value] for value in values]).reshape(-1, 2).T
+    return days
 
-    A `stated` order holds for every value. Any other only settles the values that could be read both ways."""
-    values: list[str | None] = text.to_list()
-    distinct = [value for value in dict.fromkeys(values) if value]
-    year_last = [value for value in distinct if _YEAR_LAST.match(value)]
-    if year_last and not stated:
-        order = _order(name, values, year_last, order)
-    days = {value: to_days(value, order == "month_first") for value in distinct}
-    if not stated:
-        days |= {value: to_days(value, order != "month_first") for value in year_last if np.isnan(days[value])}
-    return np.array([days[value] if value else nan for value in values]), order if year_last else None
+
+def _patterns(example: str) -> list[str]:
+    """For Polars, which reads dates that are spelt like this one a hundred times faster than `to_days`."""
+    match = _DATETIME.match(example)
+    if not match or not (date := re.fullmatch(r"(\d+)([-/.])\d+\2(\d+)", example[: match.end("date")])):
+        return []
+    time = ""
+    if match["hour"]:
+        tail = re.sub(r"[+-].*", "%#z", example[match.end("second" if match["second"] else "minute") :])
+        clock = ("%I" if match["half"] else "%H") + ":%M" + ":%S%.f" * bool(match["second"])
+        time = example[match.end("date") : match.start("hour")] + clock + re.sub("(?i)[ap]m", "%p", tail)
+    year = "%Y" if len(date[3]) == 4 else "%y"
+    orders = [("%Y", "%m", "%d")] if len(date[1]) == 4 else [("%d", "%m", year), ("%m", "%d", year)]
+    return [date[2].join(order) + time for order in orders]
 
 
-def _order(name: str, values: list[str | None], year_last: list[str], known: str | None) -> str | None:
-    day_first, month_first = (np.array([to_days(value, swap) for value in year_last]) for swap in (False, True))
-    fits = {"day_first": ~np.isnan(day_first), "month_first": ~np.isnan(month_first)}
-    both = fits["day_first"] & fits["month_first"]
-    shown = [order for order, fit in fits.items() if (fit & ~both).any()]
-    ambiguous = both & (day_first != month_first)
-    if len(shown) == 1 and known in (None, shown[0]):
-        return shown[0]
-    if not ambiguous.any() or (known and not shown):
-        return known
-    example = year_last[ambiguous.argmax()]
-    # No country writes the month first with dots.
-    if not shown and "." in example[:3]:
-        return "day_first"
-    raise DataError(
-        f'Column "{name}", row {values.index(example) + 1}: "{example}" may have the day or the month first. '
-        "Set `date_order` to day_first or month_first, or write dates as 2024-12-31."
-    )
+def _by_pattern(text: pl.Series, pattern: str) -> Floats:
+    parsed = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    days = parsed.to_physical().to_numpy() / 86_400e6
+    # Polars takes 24 for a year of four digits and 69 for 2069, and far from 1970 this division rounds twice.
+    return np.where((days > -80_000) & (days < 36_160), days, nan)
 
 
 def to_days(text: str, month_first: bool = False) -> float:
     try:
-        days = _iso(text) if text[:4].isdigit() else _spelt(text, month_first)
+        if _COUNT.fullmatch(text) and not (len(text) == 8 and text.isdigit()):
+            days = _counted(float(text))
+        else:
+            days = _iso(text) if text[:4].isdigit() else _spelt(text, month_first)
     except (ValueError, OverflowError):
         return nan
     return days if _FIRST <= days <= _LAST else nan
+
+
+def _counted(count: float) -> float:
+    """A spreadsheet's days since 1900, or Unix time in seconds or milliseconds. Their sizes tell them apart."""
+    if 1e4 <= count < 1e5:
+        return count - 25_569
+    return count / 86_400 if 1e8 <= count < 1e10 else count / 86_400_000 if 1e11 <= count < 1e13 else nan
 
 
 def _iso(text: str) -> float:

@@ -1,57 +1,57 @@
 """CSV and its relatives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from whyfit.data import limits
-from whyfit.data.body import read_body
-from whyfit.data.cells import Cells, trim
-from whyfit.data.convert import Conversion
-from whyfit.data.header import Rows, find_named, find_start, is_header, name_columns
+from whyfit.data.body import Body
+from whyfit.data.grid import find_head, read_grid
 from whyfit.data.options import SEPARATORS, ReadOptions
-from whyfit.data.padding import drop_empty_margin, drop_totals
-from whyfit.data.profile import build_table
-from whyfit.data.records import Record, records
-from whyfit.data.table import Column, Table
-from whyfit.errors import DataError, quoted
+from whyfit.data.pieces import Task, Untyped
+from whyfit.data.records import Record, chunks, records
+from whyfit.data.table import Column
+from whyfit.data.text import Text, with_last
+from whyfit.errors import DataError
 
 _SAMPLE_BYTES = 10_000
-_HEAD_ROWS = 50
-_MOST_NOTES = 20
-_NO_ROWS = "The file has a header but no rows. Add rows, or set `header` to false if that line is one."
+_HEAD_LINES = 5000
 
 
-def read_delimited(data: bytes, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]) -> Table:
-    offset, line = _skip(data, options.skip_lines or 0), 1 + (options.skip_lines or 0)
+def read_delimited(text: Text, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]) -> Untyped:
+    skipped = options.skip_lines or 0
+    data = _first_lines(text, skipped + _HEAD_LINES)
+    offset, line = _skip(data, skipped), 1 + skipped
     separator = options.separator
     if hint := re.compile(rb'"?sep=([,;|\t])"?[,;|\t]*\n').match(data, offset):  # Excel's own first line
         separator, offset, line = separator or hint[1].decode(), hint.end(), line + 1
     separator = separator or _find_separator(data[offset : offset + _SAMPLE_BYTES])
-    head, start, named = _read_head(data, separator, offset, line, options, like)
-    if separator == " " and options.separator is None and _is_one_column(data, head[start], like):
+    head = find_head(records(data, separator, offset, line), separator, options, like)
+    if separator == " " and options.separator is None and _is_one_column(data, head.top, like):
         separator = ","
-        head, start, named = _read_head(data, separator, offset, line, options, like)
+        head = find_head(records(data, separator, offset, line), separator, options, like)
     if separator != ",":
         notes.append(f"Values are separated by {separator!r}.")
-    if start:
-        notes.append(f"The table starts at line {head[start].line}; the text above it is left out.")
 
-    top = head[start]
-    limits.check_shape(1, len(top.cells))
-    first = next(islice(records(data, separator, top.offset, top.line), int(named), None), None)
-    if first is None:
-        raise DataError(_NO_ROWS)
-    text = read_body(data, separator, first, len(top.cells), like is not None, notes)
-    if text.is_empty():
-        raise DataError(_NO_ROWS)
-    header = top.cells if named else [""] * len(top.cells)
-    cells = Cells(header, len(text) // len(header), text)
-    cells = drop_empty_margin(cells, 0 if named or not like else len(like), notes)
-    if like is None:
-        cells = drop_totals(cells, notes)
-    cells = Cells(_names(cells.names, named, like, notes), cells.rows, cells.text)
-    return build_table(Conversion(options, like, separator).run(cells, notes), cells.rows, notes)
+    below = islice(records(data, separator, head.top.offset, head.top.line), head.above, None)
+    first = next(below, None) or Record(data.count(b"\n") + 1, len(data), [])
+    body = Body(len(head.top.cells), separator, like is not None)
+
+    def tasks() -> Iterator[Task]:
+        for chunk, is_last in with_last(chunks(text.lines(first.offset), body.separator, body.width, first.line)):
+            yield partial(body.read, chunk, is_last)
+
+    return read_grid(head, tasks, separator, like, notes)
+
+
+def _first_lines(text: Text, least: int) -> bytes:
+    data = b""
+    for block in text.lines():
+        data += block
+        if text.is_short or data.count(b"\n") >= least or len(data) > 2 * limits.MAX_ROW_BYTES:
+            break
+    return data
 
 
 def _skip(data: bytes, lines: int) -> int:
@@ -69,48 +69,7 @@ def _find_separator(sample: bytes) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _read_head(
-    data: bytes, separator: str, offset: int, line: int, options: ReadOptions, like: Sequence[Column] | None
-) -> tuple[list[Record], int, bool]:
-    """The first records that are not empty, which of them starts the table, and whether that one is a header."""
-    filled = (record for record in records(data, separator, offset, line) if any(map(str.strip, record.cells)))
-    head = [record._replace(cells=[trim(cell) for cell in record.cells]) for record in islice(filled, _HEAD_ROWS)]
-    if not head:
-        raise DataError("The file has no rows. Send a table with at least one.")
-    rows: Rows = [record.cells for record in head]
-    stated_start = options.skip_lines is not None or options.header is False
-    if like is not None and options.header is not False:
-        start = find_named(rows[:1] if stated_start else rows, {column.name for column in like})
-        if start is not None:
-            return head, start, True
-    start = 0 if stated_start else find_start(rows, separator)
-    if options.header is not None:
-        return head, start, options.header
-    verdict = is_header(rows[start:])
-    return head, start, like is None if verdict is None else verdict
-
-
 def _is_one_column(data: bytes, top: Record, like: Sequence[Column] | None) -> bool:
     """Whether spaces lie inside the values of a lone column, as under the header "city"."""
     line = data[top.offset : top.offset + _SAMPLE_BYTES].partition(b"\n")[0].decode(errors="ignore").strip()
     return len(top.cells) == 1 or any(column.name == line for column in like or ())
-
-
-def _names(header: Sequence[str], named: bool, like: Sequence[Column] | None, notes: list[str]) -> list[str]:
-    if named:
-        names, changes = name_columns(header)
-        notes += changes[:_MOST_NOTES]
-        if len(changes) > _MOST_NOTES:
-            notes.append(f"{len(changes) - _MOST_NOTES:,} more columns are named in the same way.")
-        return names
-    if like is None:
-        notes.append('No header: the columns are called "column_1" and so on. If there is one, set `header` to true.')
-        return name_columns(header)[0]
-    names = [column.name for column in like]
-    if len(header) != len(names):
-        raise DataError(
-            f"The file has no header with the training columns' names, and {len(header)} columns where the training "
-            f"table has {len(names)}, so they cannot be matched by position. Add a header with {quoted(names)}."
-        )
-    notes.append("No header: the columns are matched to the training table's by position.")
-    return names

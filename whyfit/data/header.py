@@ -1,5 +1,6 @@
 """Where a table starts, and whether its first row holds names."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,6 +11,11 @@ Rows = Sequence[Sequence[str]]
 
 _ROWS_JUDGED = 20
 _EDGE_COLUMNS = 50
+_BRACKETED = re.compile(r"[(\[].{1,20}[)\]]")
+_UNIT = re.compile(
+    rf"(?i){_BRACKETED.pattern}|\D{{1,4}}[0-9]?|\S{{0,8}}[%°/µ²³$€£]\S{{0,8}}|deg\w* ?\w*|"
+    r"(year|month|week|hour|minute|second|dollar|euro|met(er|re)|mile|inche|pound|gram|point|unit|count|percent)s?"
+)
 
 
 def find_start(rows: Rows, separator: str) -> int:
@@ -28,7 +34,10 @@ def find_start(rows: Rows, separator: str) -> int:
 
 
 def find_named(rows: Rows, names: set[str]) -> int | None:
-    """The row that holds the most of the names that a model was trained on, if it can be a header."""
+    """The row that holds the most of the names that a model was trained on, if it can be a header.
+
+    The names come in folded case."""
+    rows = [[cell.casefold() for cell in row] for row in rows]
     shared = [names.intersection(row) for row in rows]
     at = max(range(len(rows)), key=lambda at: sum(not is_value(name) for name in shared[at]))
     row = rows[at]
@@ -50,6 +59,17 @@ def is_header(rows: Rows) -> bool | None:
     if any(is_value(first[at]) for at in (typed if body else judged)):
         return False
     return False if 2 * sum(first[at] in below[at] for at in judged) > len(judged) else None
+
+
+def has_units(rows: Rows) -> bool:
+    """Whether the first of the rows below a header holds units such as kg and [m/s], above numbers."""
+    if len(rows) < 3 or any(map(is_value, rows[0])):
+        return False
+    given = {at: cell for at, cell in enumerate(rows[0]) if not is_missing(cell)}
+    below = ([row[at] for row in rows[1:_ROWS_JUDGED] if at < len(row) and not is_missing(row[at])] for at in given)
+    units = [cell for cell, values in zip(given.values(), below, strict=True) if values and all(map(is_value, values))]
+    is_clear = len(set(units)) > 1 or any(map(_BRACKETED.fullmatch, units))
+    return is_clear and all(map(_UNIT.fullmatch, units))
 
 
 def _are_labels(cells: list[str], below: list[str]) -> bool:

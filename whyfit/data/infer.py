@@ -1,48 +1,55 @@
-"""Which type a column has, judged on all of its values."""
+"""How each column is to be read, judged on the counts of all its values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from whyfit.arrays import Ints
-from whyfit.data import spelling
-from whyfit.data.cells import Cells
-from whyfit.data.dates import to_days
-from whyfit.data.numerals import Numerals
-from whyfit.data.table import ColumnType
-
-_LEADING_ZERO = r"^0[0-9]+$"
-_TOO_LONG_FOR_A_FLOAT = r"^[0-9]{17,}$"
-_FEW_LEVELS = 10
+from whyfit.data.options import ReadOptions
+from whyfit.data.survey import Seen
+from whyfit.data.table import Column, ColumnType
 
 
-def infer_types(numerals: Numerals) -> list[ColumnType | None]:
+@dataclass(frozen=True, slots=True)
+class Reading:
+    type: ColumnType | None
+    """None is words, and leaves the choice between category and text to the count of distinct values."""
+    notation: str | None = None
+    in_doubt: bool = False
+    """Some value can be read in two ways, and nothing says which."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type is not None and self.type.is_numeric
+
+    @property
+    def effect(self) -> tuple[ColumnType | None, bool]:
+        """Readings with the same effect give the same values."""
+        return self.type, self.notation in ("comma", "month_first")
+
+
+def infer_types(counts: Ints, is_named: bool, are_levels: Callable[[int], bool]) -> list[ColumnType | None]:
     """Each column's type, or None for words."""
-    cells = numerals.cells
-    filled = cells.present & ~cells.matches(spelling.MISSING)
-    count = filled.sum(axis=1)
-    types = np.full(len(count), None, dtype=object)
-    dated = cells.matches(spelling.DATETIME)
-    for at in np.flatnonzero(_nearly_all(dated.sum(axis=1), count) & (count > 0)).tolist():
-        # Part numbers such as 45-67-89 have the shape of dates too.
-        sample = cells.column(at).filter(dated[at]).gather_every(1 + count[at] // 200).to_list()
-        real = sum(not (np.isnan(to_days(value)) and np.isnan(to_days(value, month_first=True))) for value in sample)
-        if _nearly_all(np.array(real), np.array(len(sample))):
-            types[at] = ColumnType.DATETIME
-    types[cells.matches(spelling.BOOLEAN).sum(axis=1) == count] = ColumnType.BOOLEAN
-    is_number = numerals.point | numerals.comma
-    numeric = _nearly_all(is_number.sum(axis=1), count)
-    numeric[numeric] = ~are_codes(cells.pick(numeric))
-    for at in np.flatnonzero(numeric & (filled & ~is_number).any(axis=1)).tolist():
-        numeric[at] = not _are_levels(cells, at, is_number[at], filled[at] & ~is_number[at])
+    filled = counts[Seen.FILLED]
+    types = np.full(len(filled), None, dtype=object)
+    types[_nearly_all(counts[Seen.DATE], filled)] = ColumnType.DATETIME
+    types[counts[Seen.BOOLEAN] == filled] = ColumnType.BOOLEAN
+    numeric = _nearly_all(counts[Seen.NUMBER], filled) & (~are_codes(counts) | are_padded(counts, is_named))
+    for at in np.flatnonzero(numeric & (filled - counts[Seen.NUMBER] >= 3)).tolist():
+        numeric[at] = not are_levels(at)
     types[numeric] = ColumnType.NUMBER
     return list(types)
 
 
-def are_codes(cells: Cells) -> Ints:
+def are_codes(counts: Ints) -> Ints:
     """Columns of digits that would not survive as numbers, such as zip codes and card numbers."""
-    codes = np.asarray(cells.matches(f"{_LEADING_ZERO}|{_TOO_LONG_FOR_A_FLOAT}").any(axis=1))
-    if codes.any():
-        codes[codes] = ~cells.pick(codes).matches("[0-9][.,][0-9]").any(axis=1)
-    return codes
+    return (counts[Seen.CODE] > 0) & (counts[[Seen.POINT_ONLY, Seen.COMMA_ONLY, Seen.AMBIGUOUS]].sum(axis=0) == 0)
+
+
+def are_padded(counts: Ints, is_named: bool) -> Ints:
+    """In a file with no header, 00000 is how a program that writes fixed widths writes zero."""
+    return are_codes(counts) & (counts[Seen.PADDED_ZERO] > 0) & (not is_named)
 
 
 def _nearly_all(some: Ints, count: Ints) -> Ints:
@@ -50,7 +57,48 @@ def _nearly_all(some: Ints, count: Ints) -> Ints:
     return np.asarray(count - some <= np.maximum(count // 10, count >= 5))
 
 
-def _are_levels(cells: Cells, at: int, numbers: Ints, strays: Ints) -> bool:
-    """Whether a word keeps coming back among a handful of numbers, as in 1, 2, 3, 4+. It is then no slip."""
-    text = cells.column(at)
-    return strays.sum() >= 3 * text.filter(strays).n_unique() and text.filter(numbers).n_unique() <= _FEW_LEVELS
+def find_readings(
+    counts: Ints,
+    types: Sequence[ColumnType | None],
+    settled: Sequence[Column | None],
+    options: ReadOptions,
+    separator: str,
+    trained: bool,
+) -> list[Reading]:
+    points, commas = counts[Seen.POINT_ONLY], counts[Seen.COMMA_ONLY]
+    shown = np.where(commas > points, "comma", np.where(points > 0, "point", "")).tolist()
+    in_file = {mark for mark, kind in zip(shown, types, strict=True) if mark and kind is ColumnType.NUMBER}
+    usual = in_file.pop() if len(in_file) == 1 else "point" if separator == "," else None
+    readings = []
+    for kind, column, mark, seen in zip(types, settled, shown, counts.T.tolist(), strict=True):
+        known = column.notation if column else None
+        if kind is ColumnType.DATETIME:
+            readings.append(_date_order(seen, known, options.date_order))
+        elif kind is not ColumnType.NUMBER:
+            readings.append(Reading(kind))
+        else:
+            in_doubt = False
+            if options.decimal or not seen[Seen.AMBIGUOUS]:
+                mark = options.decimal or known or mark
+            elif known or mark:
+                mark, in_doubt = known or mark, bool(known and mark and known != mark)
+            elif not seen[Seen.HAS_COMMA] and (trained or usual != "comma"):
+                # Points alone are decimal marks, unless the file says otherwise and no model has read them so before.
+                mark = "point"
+            else:
+                mark, in_doubt = usual, usual is None or (separator == "," and not seen[Seen.HAS_COMMA])
+            readings.append(Reading(kind, mark if mark == "comma" or seen[Seen.HAS_COMMA] else known, in_doubt))
+    return readings
+
+
+def _date_order(seen: list[int], known: str | None, stated: str | None) -> Reading:
+    """A stated order holds for every value. Any other only settles the values that could be read both ways."""
+    if stated or not seen[Seen.YEAR_LAST]:
+        return Reading(ColumnType.DATETIME, stated if seen[Seen.YEAR_LAST] else None)
+    shown = [order for order, only in (("day_first", Seen.DAY_ONLY), ("month_first", Seen.MONTH_ONLY)) if seen[only]]
+    if len(shown) == 1 and known in (None, shown[0]):
+        return Reading(ColumnType.DATETIME, shown[0])
+    if not seen[Seen.EITHER_ORDER] or (known and not shown):
+        return Reading(ColumnType.DATETIME, known)
+    # No country writes the month first with dots.
+    return Reading(ColumnType.DATETIME, "day_first", in_doubt=bool(shown or seen[Seen.EITHER_WITHOUT_DOTS]))

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whyfit.data.profile import kind_of_words
+from whyfit.data.rereading import FEW_LEVELS
 from whyfit.data.table import Column, ColumnType, Table
+from whyfit.data.words import MOST_SPELLINGS, kind_of_words
 from whyfit.errors import DataError, quoted
-
-_FEW_LEVELS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +74,8 @@ def _join(name: str, parts: dict[int, Column], tables: Sequence[Table], notes: l
 
 
 def _was_stated(column: Column, rows: int) -> bool:
+    if column.type is ColumnType.CATEGORY and column.distinct <= MOST_SPELLINGS and not column.spellings:
+        return True
     return column.type is not kind_of_words(column.distinct, rows - column.missing, column.words)
 
 
@@ -82,7 +83,7 @@ def _are_codes(numbers: Column, levels: list[str]) -> bool:
     """Whether these values and those numbers are of a kind, as 02139 and 2139 are, or 4+ and a few counts."""
     digits = [level for level in levels if level.isdecimal()]
     coded = len(digits) == len(levels) or any(re.fullmatch(r"0\d+|\d{16,}", level) for level in digits)
-    return numbers.whole and (coded or (bool(digits) and numbers.distinct <= _FEW_LEVELS))
+    return numbers.whole and (coded or (bool(digits) and numbers.distinct <= FEW_LEVELS))
 
 
 def _notation(columns: Sequence[Column]) -> str | None:

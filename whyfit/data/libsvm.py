@@ -12,9 +12,10 @@ from scipy import sparse
 from whyfit.arrays import Floats
 from whyfit.data import limits
 from whyfit.data.cells import Cells
-from whyfit.data.convert import Conversion, settled_columns
+from whyfit.data.held import to_table
 from whyfit.data.options import ReadOptions
-from whyfit.data.profile import Numeric, Words, build_table
+from whyfit.data.pieces import Numbers, Piece, Pieces, Untyped
+from whyfit.data.settled import stated_columns, trained_columns
 from whyfit.data.sparse import with_sparse
 from whyfit.data.table import Column, ColumnType, Table
 from whyfit.errors import DataError, TooLargeError
@@ -23,7 +24,7 @@ _FIRST_FEATURE = re.compile(
     rb"(?:[ \t]*+(?:[-+.\deE]++[ \t]*+)?+(?:#.*+)?+\n)*+[ \t]*+[-+.\deE]++[ \t]++(?:qid|\d++):[^\s:,;]++(?:\s|$)"
 )
 _INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
-_FEW_COLUMNS, _FEW_CELLS, _DENSE = 1000, 1_000_000, 0.25
+_FEW_COLUMNS, _FEW_CELLS, _MOST_CELLS, _DENSE = 1000, 1_000_000, 200_000_000, 0.25
 
 
 def is_libsvm(data: bytes) -> bool:
@@ -37,6 +38,9 @@ def read_libsvm(data: bytes, options: ReadOptions, like: Sequence[Column] | None
     if like is None:
         indexes, held_sparse = _columns_of(features)
     else:
+        # A sparse column that no row has is left out, so that a few rows cost little however wide the model is.
+        used = set(map(str, np.unique(features.indices).tolist()))
+        like = [column for column in like if column.nonzeros is None or column.name in used]
         numbered = [column for column in like if _INDEX.fullmatch(column.name)]
         indexes, held_sparse = (sorted(int(c.name) for c in numbered if c.is_sparse == kind) for kind in (False, True))
     table = _dense(labels, features, indexes, options, like, notes)
@@ -51,7 +55,7 @@ def _columns_of(features: Any) -> tuple[Sequence[int], Sequence[int]]:
     every = range(min(1, used.min(initial=1)), used.max(initial=0) + 1)
     cells = rows * len(every)
     suits_dense = len(every) <= _FEW_COLUMNS or cells <= _FEW_CELLS or features.nnz > _DENSE * cells
-    if suits_dense and limits.fits(rows, len(every) + 1) and len(every) < limits.MAX_COLUMNS:
+    if suits_dense and cells + rows <= _MOST_CELLS and len(every) < limits.MAX_COLUMNS:
         return every, ()
     limits.check_sparse_columns(len(indexes := np.unique(used)))
     return (), indexes.tolist()
@@ -81,16 +85,14 @@ def _dense(
         notes.append(f"Infinite values count as missing: {infinite:,} of them.")
         block[np.isinf(block)] = np.nan
     names = ["label", *map(str, indexes)]
-    settled = settled_columns(names, options, like)
-    whole = ~(np.floor(block) < block).any(axis=1)
-    typed: dict[str, Numeric | Words] = {
-        name: Numeric(name, ColumnType.NUMBER, block[at], bool(whole[at])) for at, name in enumerate(names)
-    }
-    if retyped := [at for at, name in enumerate(names) if name in settled and settled[name].type != ColumnType.NUMBER]:
-        cells = Cells([names[at] for at in retyped], rows, _as_text(block[retyped]))
-        conversion = Conversion(options, [settled[name] for name in cells.names])
-        typed |= {column.name: column for column in conversion.run(cells, notes)}
-    return build_table([typed[name] for name in (names if like is None else settled) if name in typed], rows, notes)
+    if like is not None and not any(column.name == "label" for column in like):
+        names, block = names[1:], block[1:]
+    settled = stated_columns(names, options) if like is None else trained_columns(names, like)
+    is_number = np.array([at not in settled or settled[at].type is ColumnType.NUMBER for at in range(len(names))], bool)
+    values = block if is_number.all() else block[is_number]
+    numbers = Numbers(np.flatnonzero(is_number), values, ~(np.floor(values) < values).any(axis=1))
+    piece = Piece(Cells(np.flatnonzero(~is_number), rows, _as_text(block[~is_number])), numbers)
+    return to_table(Untyped(names, Pieces.of(piece)), options.model_copy(update={"decimal": None}), like, notes)
 
 
 def _load(data: bytes) -> tuple[Any, Floats]:

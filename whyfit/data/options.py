@@ -16,7 +16,7 @@ _STATED_TYPE = re.compile(rf":\s*({'|'.join(ColumnType)})\s*(?:,|$)")
 class ReadOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format: Literal["csv", "libsvm"] | None = Field(
+    format: Literal["csv", "json", "jsonl", "parquet", "xlsx", "libsvm"] | None = Field(
         None, description="`csv` is any delimited text. Left out, the content decides."
     )
     encoding: str | None = Field(
@@ -34,6 +34,9 @@ class ReadOptions(BaseModel):
         None, description="Whether `01/02/2024` is in February (`day_first`) or in January (`month_first`)."
     )
     skip_lines: int | None = Field(None, ge=0, le=1_000_000, description="How many lines stand above the table.")
+    sheet: str | None = Field(
+        None, description="A workbook's sheet, by name or by position from 1. Left out, the first that has rows."
+    )
 
     @field_validator("encoding")
     @classmethod

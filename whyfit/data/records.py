@@ -1,20 +1,34 @@
-"""Delimited text, record by record."""
+"""Delimited text, record by record, and where it can be cut between records."""
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from whyfit.data.limits import MAX_BYTES
+import numpy as np
+
+from whyfit.data import limits
 from whyfit.errors import DataError
 
-csv.field_size_limit(MAX_BYTES)
+csv.field_size_limit(2**31 - 1)
+
+_MOST_CELLS = 2**23
 
 
 class Record(NamedTuple):
     line: int
     offset: int
     cells: list[str]
+
+
+class Chunk(NamedTuple):
+    """Whole records."""
+
+    data: bytes
+    line: int
+    line_ends: int
 
 
 def records(data: bytes, separator: str, offset: int = 0, line: int = 1) -> Iterator[Record]:
@@ -39,6 +53,56 @@ def _check_quotes(text: str, separator: str, line: int) -> None:
     try:
         list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
-        raise DataError(
-            f'Line {line} opens a quote that is not closed. Close it, and write a quote inside a value as "".'
-        ) from None
+        raise _open_quote(line) from None
+
+
+def _open_quote(line: int) -> DataError:
+    return DataError(f'Line {line} opens a quote that is not closed. Close it, and write a quote inside a value as "".')
+
+
+def chunks(blocks: Iterable[bytes], separator: str, width: int, line: int) -> Iterator[Chunk]:
+    """Blocks of lines, cut again so that no quoted value is split and the last chunk is not blank."""
+    filled = re.compile(rb'[^\s"%s]' % re.escape(separator.encode()))
+    held, ends = b"", 0
+    for block, block_ends in _narrowed(blocks, width):
+        if held and (filled.search(block) or len(held) > limits.MAX_ROW_BYTES):
+            if end := _last_record_end(held, separator.encode()):
+                left = held.count(b"\n", end)
+                yield Chunk(held[:end], line, ends - left)
+                held, line, ends = held[end:], line + ends - left, left
+            elif len(held) > limits.MAX_ROW_BYTES:
+                raise _open_quote(line)
+        held, ends = held + block, ends + block_ends
+    yield Chunk(held, line, ends)
+
+
+def _narrowed(blocks: Iterable[bytes], width: int) -> Iterator[tuple[bytes, int]]:
+    """Short lines under a wide header would fill more cells than they have bytes."""
+    for block in blocks:
+        if (ends := int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))) * width <= _MOST_CELLS:
+            yield block, ends
+            continue
+        lines = io.BytesIO(block)
+        while part := b"".join(islice(lines, max(1, _MOST_CELLS // width))):
+            yield part, part.count(b"\n")
+
+
+def _last_record_end(data: bytes, mark: bytes) -> int:
+    if b'"' not in data:
+        return len(data)
+    if (quotes := tidy_quotes(data, mark)) is None:
+        marks = re.escape(mark) + b"\t" * (mark == b" ")
+        quoted = re.finditer(rb'(?:\A|(?<=[\n%s])) *+"(?:[^"]++|"")*+(?:(")|\Z)' % marks, data)
+        quotes = np.array([at for match in quoted for at in (match.start(), match.start(1)) if at >= 0], dtype=int)
+    end = len(data)
+    while (before := int(quotes.searchsorted(end))) % 2:
+        end = data.rfind(b"\n", 0, quotes[before - 1]) + 1
+    return end
+
+
+def tidy_quotes(data: bytes, mark: bytes) -> np.ndarray | None:
+    """Where the quotes are, if they only stand around whole values, so that they open and close in turn."""
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    outside = np.append(text.take(quotes[::2] - 1, mode="clip"), text.take(quotes[1::2] + 1, mode="clip"))
+    return quotes if ((outside == mark[0]) | (outside == ord("\n")) | (outside == ord('"'))).all() else None

@@ -1,68 +1,170 @@
-"""JSON rows in, a typed table out."""
+"""Rows that are objects of named values, as in JSON."""
 
-from collections.abc import Mapping, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from whyfit.data import limits
-from whyfit.data.cells import Cells, trim
-from whyfit.data.convert import Conversion
-from whyfit.data.header import name_columns
+from whyfit.data.cells import Cells
+from whyfit.data.grid import distinct_names
+from whyfit.data.held import to_table
 from whyfit.data.options import ReadOptions
-from whyfit.data.profile import build_table
+from whyfit.data.pieces import PIECE_CELLS, Hints, Piece, Pieces, Task, Untyped
+from whyfit.data.scalars import as_text
+from whyfit.data.settled import trained_columns
+from whyfit.data.sparse import with_sparse
 from whyfit.data.table import Column, ColumnType, Table
-from whyfit.errors import DataError
+from whyfit.errors import DataError, quoted
+
+Row = Mapping[Any, object]
+Batches = Callable[[], Iterable[Sequence[Row]]]
+"""Goes through the rows anew each time that it is called."""
 
 _NO_OPTIONS = ReadOptions()
+_FLAT = {str, int, float, bool, type(None)}
+
+
+class NoRowsError(DataError):
+    """A list of rows is empty, which is an empty answer to someone who predicts."""
+
+    def __init__(self) -> None:
+        super().__init__("There are no rows. Send at least one.")
 
 
 def table_from_rows(rows: Sequence[Mapping[str, object]], like: Sequence[Column] | None = None) -> Table:
     """The table that the same rows give as CSV. `like` is as in `read_table`."""
+    notes: list[str] = []
+    found = read_rows(lambda: [rows], _NO_OPTIONS, like, notes)
+    return found if isinstance(found, Table) else to_table(found, _NO_OPTIONS, like, notes)
+
+
+def read_rows(
+    batches: Batches, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]
+) -> Untyped | Table:
+    """An object inside a row gives columns such as "address.city". A list is kept as its JSON text."""
+    flattener = _Flattener(like)
+    keys, rows = flattener.survey(batches())
     if not rows:
-        raise DataError("There are no rows. Send at least one.")
-    for at, row in enumerate(rows, 1):
-        if not isinstance(row, Mapping):
-            raise DataError(f'Row {at} is not an object. Write each row as {{"column": value}}.')
-    keys = list(dict.fromkeys(chain.from_iterable(rows)))
-    names, notes = name_columns([trim(str(key)) for key in keys])
-    key_of = dict(zip(names, keys, strict=True))
-    commas = set()
-    if like is not None:
-        names = [column.name for column in like if column.name in key_of]
-        commas = {column.name for column in like if column.notation == "comma" and column.type is ColumnType.NUMBER}
-    elif not names:
+        raise NoRowsError
+    if like is None and not keys:
         raise DataError("The rows are empty. Give each one its columns and values.")
-    limits.check_shape(len(rows), len(names))
     try:
-        "".join(names).encode()
-        text = [
-            _text(row.get(key_of[name]), name, at, name in commas) for name in names for at, row in enumerate(rows, 1)
-        ]
-        cells = Cells(names, len(rows), pl.Series(text, dtype=pl.String))
+        "".join(map(str, keys)).encode()
     except ValueError as error:
-        raise DataError(f"A name or a value cannot be written as text ({error}). Correct it.") from None
-    return build_table(Conversion(_NO_OPTIONS, like).run(cells, notes), len(rows), notes)
+        raise _unwritable(error) from None
+    names = distinct_names([str(key) for key in keys], notes)
+    if like is None and flattener.listed:
+        notes.append(f"Lists are read as their JSON text in {quoted(flattener.listed)}.")
+    trained = None if like is None else trained_columns(names, like)
+    dense = [at for at in (range(len(keys)) if trained is None else trained) if not (trained and trained[at].is_sparse)]
+    limits.check_shape(rows, len(dense))
+    for at, column in (trained or {}).items():
+        takes_lists = column.type is ColumnType.TEXT or any(value[:1] in "[{" for value in column.top)
+        if (row := flattener.listed.get(keys[at])) and not takes_lists:
+            raise DataError(
+                f'Column "{column.name}", row {row}: a list or an object is not a single value. '
+                "Use a number, a string, a boolean or null."
+            )
+
+    def read(some: Sequence[Row], _: Hints) -> Piece:
+        some = flattener.flatten(some)
+        return Piece(_cells([row.get(key) for key in (keys[at] for at in dense) for row in some], len(some)))
+
+    def tasks() -> Iterator[Task]:
+        step = max(1, PIECE_CELLS // max(1, len(dense)))
+        return (partial(read, some[at : at + step]) for some in batches() for at in range(0, len(some), step))
+
+    untyped = Untyped([names[at] for at in dense], Pieces(tasks))
+    if not trained:
+        return untyped
+    table = to_table(untyped, options, [trained[at] for at in dense], notes)
+    if not (thin := {keys[at]: column for at, column in trained.items() if column.is_sparse}):
+        return table
+    matrix = _nonzeros(chain.from_iterable(map(flattener.flatten, batches())), thin, options)
+    return with_sparse(table, [column.name for column in thin.values()], matrix)
 
 
-def _text(value: object, name: str, row: int, decimal_comma: bool) -> str | None:
-    if isinstance(value, np.generic):
-        value = value.item()
-    match value:
-        case None:
-            return None
-        case str():
-            return value or None
-        case bool():
-            return "true" if value else "false"
-        case float():
-            # repr keeps every bit.
-            return None if value != value else repr(value).replace(".", "," if decimal_comma else ".")
-        case int() | date():
-            return str(value)
-    raise DataError(
-        f'Column "{name}", row {row}: a {type(value).__name__} is not a single value. '
-        "Use a number, a string, a boolean or null."
-    )
+class _Flattener:
+    def __init__(self, like: Sequence[Column] | None) -> None:
+        self.like, self.is_nested = like, False
+        self.whole: set[str] | None = None
+        self.listed: dict[str, int] = {}
+        """The first row in which a column holds a list."""
+
+    def survey(self, batches: Iterable[Sequence[Row]]) -> tuple[list[Any], int]:
+        """The keys, and how many rows there are."""
+        keys: dict[Any, object] = {}
+        count, parents = 0, set[str]()
+        for count, row in enumerate(chain.from_iterable(batches), 1):
+            if type(row) is not dict and not isinstance(row, Mapping):
+                raise DataError(f'Row {count} is not an object. Write each row as {{"column": value}}.')
+            if not _FLAT.issuperset(map(type, row.values())):
+                self.is_nested = True
+                parents.update(str(key) for key, value in row.items() if isinstance(value, Mapping))
+                row = self._flat(row, count)
+                self.listed |= {
+                    k: count for k, v in row.items() if isinstance(v, list | tuple | Mapping) and k not in self.listed
+                }
+            keys |= row if None not in row.values() else {k: keys.get(k) if v is None else v for k, v in row.items()}
+            if self.like is None:
+                limits.check_shape(count, len(keys))
+        # An object that is null in some rows is no column of its own.
+        return [key for key, value in keys.items() if value is not None or key not in parents], count
+
+    def flatten(self, rows: Sequence[Row]) -> Sequence[Row]:
+        return [self._flat(row, 0) for row in rows] if self.is_nested else rows
+
+    def _flat(self, row: Row, number: int, prefix: str = "", depth: int = 1) -> dict[Any, object]:
+        limits.check_nesting(depth)
+        if self.whole is None:
+            self.whole = {column.name for column in self.like or ()}
+        flat: dict[Any, object] = {}
+        for key, value in row.items():
+            name = f"{prefix}{key}" if prefix else key
+            is_object = isinstance(value, Mapping) and name not in self.whole
+            inner = self._flat(value, number, f"{name}.", depth + 1) if is_object else {name: value}  # type: ignore[arg-type]
+            if twice := inner.keys() & flat.keys():
+                raise DataError(f'Row {number} has "{twice.pop()}" both as a key and inside an object. Rename one.')
+            flat |= inner
+        return flat
+
+
+def _nonzeros(rows: Iterable[Row], columns: Mapping[Any, Column], options: ReadOptions) -> Any:
+    """All values are typed as one column, so that the zeros are never held."""
+    places = {key: at for at, key in enumerate(columns)}
+    starts, indexes, values = [0], list[int](), list[object]()
+    for row in rows:
+        indexes += [places[key] for key in row if key in places]
+        values += [value for key, value in row.items() if key in places]
+        starts.append(len(indexes))
+    cells = _cells(values, len(values))
+    try:
+        typed = to_table(Untyped(["x"], Pieces.of(Piece(cells))), options, [Column("x", ColumnType.NUMBER)], [])
+    except DataError:
+        # Typed alone, the first column that is at fault gives a message with its own name and row.
+        owners, listed = np.repeat(np.arange(len(starts) - 1), np.diff(starts)), list(columns.values())
+        for at in dict.fromkeys(np.array(indexes)[(cells.present & np.isnan(cells.floats))[0]].tolist()):
+            own = np.flatnonzero(np.array(indexes) == at)
+            text = pl.Series(dtype=pl.String).clear(len(starts) - 1).scatter(owners[own], cells.text.gather(own))
+            alone = Untyped([listed[at].name], Pieces.of(Piece(replace(cells, rows=len(text), text=text, exact=None))))
+            to_table(alone, options, [listed[at]], [])
+        raise
+    shape = (len(starts) - 1, len(places))
+    return sparse.csr_matrix((typed.numbers[:, 0], indexes, starts), shape=shape).sorted_indices()
+
+
+def _cells(values: Sequence[object], rows: int) -> Cells:
+    try:
+        return Cells.of([as_text(value) for value in values], rows)
+    except (ValueError, TypeError) as error:
+        raise _unwritable(error) from None
+
+
+def _unwritable(error: Exception) -> DataError:
+    return DataError(f"A name or a value cannot be written as text ({error}). Correct it.")

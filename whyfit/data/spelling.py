@@ -10,6 +10,8 @@ MISSING = (
 )
 INFINITE = rf"(?i)^{_INFINITE}$"
 BOOLEAN = r"(?i)^(?:true|false)$"
+LARGEST_WHOLE = 2.0**53
+"""From here on a float cannot tell neighbouring whole numbers apart."""
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 """Thai, Japanese and Chinese are written without spaces, so each of their characters counts as a word."""
 
@@ -47,6 +49,7 @@ DATETIME = (
     r"(?:(?:t|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?P<zone>[+-][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
+YEAR_LAST = r"^(?:[A-Za-z]+,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
 
 
 def is_missing(cell: str) -> bool:

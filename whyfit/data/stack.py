@@ -1,6 +1,7 @@
 """Several tables as one, so that a new month's file joins the old ones."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from scipy import sparse
 from whyfit.arrays import Floats
 from whyfit.data import limits
 from whyfit.data.joining import Joined, join_columns
-from whyfit.data.profile import Numeric, Words, encode, profile_numbers
+from whyfit.data.profile import profile_numbers
 from whyfit.data.sparse import with_sparse
 from whyfit.data.table import Column, ColumnType, Table
+from whyfit.data.words import encode, profile_words
 from whyfit.errors import DataError, quoted
 
 _BLOCK_CELLS = 2**23
@@ -49,19 +51,19 @@ def _stack(tables: Sequence[Table], keep: bool) -> Table:
 
     numeric = [column for column in dense if column.is_numeric]
     numbers = np.empty((rows, len(numeric) if keep else 0))
-    profiles, words, step = {}, {}, max(1, _BLOCK_CELLS // rows)
+    profiles, words, step = dict[str, Column](), dict[str, pl.Series](), max(1, _BLOCK_CELLS // rows)
     for start in range(0, len(numeric), step):
         some = numeric[start : start + step]
         block = _numbers(some, tables, rows)
         if keep:
             numbers[:, start : start + step] = block.T
-        typed = [Numeric(c.name, ColumnType(c.type or ""), block[0], c.whole, c.notation) for c in some]
+        typed = [Column(c.name, ColumnType(c.type or ""), whole=c.whole, notation=c.notation) for c in some]
         profiles |= {column.name: column for column in profile_numbers(typed, block)}
     for column in dense:
         if not column.is_numeric:
             text = pl.concat([_text(column.parts.get(at), table) for at, table in enumerate(tables)])
-            profiles[column.name], encoded = encode(Words(column.name, column.type, text))
-            words |= {column.name: encoded} if keep else {}
+            profiles[column.name] = profile_words(column.name, column.type, partial(iter, [text]), notes)
+            words |= {column.name: encode(text, profiles[column.name])} if keep else {}
     formats = {table.format for table in tables}
     columns = tuple(profiles[column.name] for column in dense)
     stacked = Table(columns, numbers, pl.DataFrame(words), tuple(notes), formats.pop() if len(formats) == 1 else "csv")

@@ -45,6 +45,8 @@ class Column:
     """How many a value of a category or text column has, on average."""
     nonzeros: int | None = None
     """Only for a column that is held sparse."""
+    spellings: tuple[str, ...] = ()
+    """All the values of a small category in which letter case and spacing mean nothing. Others are read as these."""
 
     @property
     def is_sparse(self) -> bool:

@@ -38,6 +38,9 @@ SAVED = {
     "comment": ("# made today\n" + CLEAN).encode(),
     "excel hint": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
     "totals": (CLEAN + "Total,6.75,12\n").encode(),
+    "units": CLEAN.replace("n\n", "n\n,km²,[1]\n", 1).encode(),
+    "joined files": CLEAN.replace("Oslo", "city,größe,n\nOslo").encode(),
+    "full-width digits": CLEAN.replace("2.25", "\uff12\uff0e\uff12\uff15").encode(),
     "markdown": f"```csv\n{CLEAN}```\n".encode(),
 }
 
@@ -169,8 +172,7 @@ def test_a_header_longer_than_the_sample_is_split_at_its_commas():
         (b"a,b\n\n,\n", "header but no rows"),
         (bytes(range(256)) * 4, "libsvm"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
-        (b'[{"a": 1}]', "is JSON"),
-        (b'{"a": 1}\n{"a": 2}\n', "is JSON"),
+        (b"BZh91AY&SY", "not with gzip"),
         (b"PAR1\x15\x04", "Parquet"),
         (b"PK\x03\x04", "xlsx"),
     ],

@@ -43,7 +43,7 @@ def test_a_wide_table_is_held_sparse_with_only_the_features_that_some_row_has(tm
     assert preview(table)[0] == {"label": 1, "3": 0.5, "2000000000": 2}
     save_table(table, tmp_path)
     assert load_table(tmp_path).values("2000000000").tolist() == [2, 0, 0]
-    assert read_table(b"0 1:9 7:4 8:9\n", like=table.columns).sparse.toarray().tolist() == [[0, 4, 0]]
+    assert preview(read_table(b"0 1:9 7:4 8:9\n", like=table.columns)) == [{"label": 0, "7": 4}]
 
 
 def test_a_huge_index_is_refused():

@@ -24,7 +24,7 @@ def test_a_stated_type_may_name_a_column_with_commas_and_colons():
         {"types": "zip"},
         {"types": "zip:colour"},
         {"skip_lines": -1},
-        {"sheet": 1},
+        {"page": 1},
     ],
 )
 def test_a_bad_option_is_refused(bad):

@@ -11,21 +11,16 @@ from whyfit.data.read import read_table
 SHARED = Path(__file__).parents[3].parent / "shared"
 INDEX = SHARED / "files" / "index.json"
 ENTRIES = json.loads(INDEX.read_text(encoding="utf-8")) if INDEX.exists() else []
-TEXT_FILES = [entry for entry in ENTRIES if not entry["file"].endswith((".xlsx", ".json", ".parquet"))]
-# The index sums these lesion codes, which have leading zeros and so are categories here.
-CODES = {"horse_colic.data": {"24", "25", "26"}}
 
 
-@pytest.mark.parametrize("entry", TEXT_FILES, ids=lambda entry: entry["file"])
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["file"])
 def test_a_published_file_has_its_known_shape_and_sums(entry):
     table = read_table(INDEX.parent / entry["file"])
     assert (table.rows, len(table.columns)) == (entry["rows"], entry["columns"])
     for key, total in entry["numeric_sums"].items():
         column = table.by_name[key] if entry["has_header"] and key else table.columns[int(key or 0)]
-        if key in CODES.get(entry["file"], ()):
-            assert column.type == "category"
-        else:
-            assert np.nansum(table.values(column.name)) == pytest.approx(total)
+        assert column.type == "number"
+        assert np.nansum(table.values(column.name)) == pytest.approx(total)
 
 
 @pytest.mark.skipif(not (SHARED / "papers").exists(), reason="needs ../shared/papers")

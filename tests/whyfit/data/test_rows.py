@@ -36,7 +36,7 @@ def test_a_whole_column_takes_null_and_fractions():
 
 
 @pytest.mark.parametrize(
-    "rows", [[], [{}], [[1]], [{"a": [1]}], [{"a": {"b": 1}}], [{"a": "\ud800"}], [{"\ud800": 1}], [{"a": 10**5000}]]
+    "rows", [[], [{}], [[1]], [{"a": {1, 2}}], [{"a": "\ud800"}], [{"\ud800": 1}], [{"a": 10**5000}]]
 )
 def test_what_is_not_a_table_is_refused(rows):
     with pytest.raises(DataError):

@@ -1,0 +1,102 @@
+"""A file as UTF-8, with no byte-order mark and with line feeds for line ends."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+from typing import TypeVar
+
+import charset_normalizer
+
+from whyfit.data import limits
+from whyfit.data.source import Source
+from whyfit.errors import DataError
+
+FORMATS = "Send CSV (or other delimited text), JSON, JSON Lines, Parquet, xlsx or libsvm, plain or gzipped."
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_MARKDOWN_FENCE = re.compile(rb"```\w*\n(.*\n)```\s*", re.DOTALL)
+_HIGH_BYTES = bytes(range(128, 256))
+
+T = TypeVar("T")
+
+
+def with_last(items: Iterable[T]) -> Iterator[tuple[T, bool]]:
+    """Each item, and whether it is the last."""
+    for item, following in pairwise(chain(items, [None])):
+        assert item is not None
+        yield item, following is None
+
+
+class Text:
+    def __init__(self, source: Source, encoding: str | None, notes: list[str]) -> None:
+        self.source, self.encoding, self.notes = source, encoding, notes
+        first = list(islice(self._decode(), 2))
+        self.start = b"".join(first)
+        self.is_short = len(first) < 2
+        if len(_CONTROL.findall(self.start[:1000])) > len(self.start[:1000]) / 20 + 1:
+            raise _binary()
+        if self.is_short and (fenced := _MARKDOWN_FENCE.fullmatch(self.start)):
+            self.start = b"\n" + fenced[1]
+
+    def blocks(self) -> Iterator[bytes]:
+        return iter([self.start]) if self.is_short else self._decode()
+
+    def lines(self, offset: int = 0) -> Iterator[bytes]:
+        """Blocks of whole lines, from a byte on."""
+        held = b""
+        for block, is_last in with_last(self.blocks()):
+            block, offset = block[offset:], max(0, offset - len(block))
+            if end := len(block) if is_last else block.rfind(b"\n") + 1:
+                yield held + memoryview(block)[:end]
+                held = b""
+            held += block[end:]
+            limits.check_held(len(held), limits.MAX_ROW_BYTES, "A line", "Put each row on a line of its own.")
+        if held:
+            yield held
+
+    def whole(self, most: int, what: str, way_out: str) -> bytes:
+        blocks, size = [], 0
+        for block in self.blocks():
+            limits.check_held(size := size + len(block), most, what, way_out)
+            blocks.append(block)
+        return b"".join(blocks)
+
+    def _decode(self) -> Iterator[bytes]:
+        decoder, held = None, b""
+        for at, (block, following) in enumerate(pairwise(chain(self.source.blocks(), [b""]))):
+            is_last = not following
+            # The encodings that need no name agree on ASCII, so the first block with other bytes decides.
+            if decoder is None and (self.encoding or not block.isascii() or b"\0" in block):
+                self.encoding = self.encoding or self._detect(block, following)
+                decoder = codecs.getincrementaldecoder(self.encoding)()
+            if decoder is not None:
+                try:
+                    block = decoder.decode(block, is_last).encode().removeprefix(b"" if at else codecs.BOM_UTF8)
+                except ValueError as error:
+                    raise DataError(
+                        f"The file is not {self.encoding} text ({error}). Set another `encoding`."
+                    ) from None
+                if b"\0" in block:
+                    raise _binary()
+            if b"\r" in (block := held + block):
+                end = len(block) if is_last else max(len(block) - 2, len(block.rstrip(b"\r")))
+                block, held = block[:end].replace(b"\r\n", b"\n"), block[end:]
+                if b"\r" in block:
+                    block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            # Ctrl-Z ends a file on DOS.
+            yield block.removesuffix(b"\x1a") if is_last else block
+
+    def _detect(self, block: bytes, following: bytes) -> str:
+        # A block may end inside a UTF-8 character, whose bytes are all high ones.
+        rest = following[: len(following) - len(following.lstrip(_HIGH_BYTES))]
+        sample = block if b"\0" in block else block + rest
+        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        if match is None:
+            raise DataError(f"The file is not UTF-8, UTF-16 or Windows-1252 text. Set `encoding`. {FORMATS}")
+        if match.encoding == "cp1252":
+            self.notes.insert(0, "Read as Windows-1252 text. If letters look wrong, set `encoding`.")
+        return match.encoding
+
+
+def _binary() -> DataError:
+    return DataError(f"The file holds binary data. {FORMATS} If it is text, set `encoding`, such as utf-16-le.")
