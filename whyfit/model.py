@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from whyfit.adjustment import Adjustment
 from whyfit.arrays import Arrays
 from whyfit.data.options import ReadOptions
 from whyfit.data.read import read_table
@@ -20,7 +21,8 @@ from whyfit.lazy import lazy
 from whyfit.pipeline import Pipeline
 from whyfit.preprocess import explain
 from whyfit.preprocess.encoder import Encoder
-from whyfit.preprocess.inputs import Inputs, Layout
+from whyfit.preprocess.inputs import Inputs
+from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.target import LARGEST
 from whyfit.record import Json, Label, Record
@@ -59,12 +61,13 @@ class Model:
     params: Params
     preprocess: Preprocess
     arrays: dict[str, Arrays]
-    """Of the `encoder`, of the `predictor`, and `about` them: the classes `seen`, and the `importances`."""
+    """Of the `encoder`, of the `predictor`, and `about` them: the classes `seen`, the `importances`, and any
+    `calibration`."""
 
     @property
     def size(self) -> int:
         """Roughly, in bytes."""
-        names = len(self.columns) + self.layout.slots
+        names = len(self.columns) + self.layout.slots + self.layout.terms
         return 200 * names + sum(array.nbytes for part in self.arrays.values() for array in part.values())
 
     @lazy
@@ -74,8 +77,10 @@ class Model:
         predictor = (
             Constant(arrays["constant"]) if is_constant else FAMILIES[self.params.family].load(arrays, self.params)
         )
-        encoder = Encoder.load(self.arrays["encoder"], self.preprocess)
-        return Pipeline(encoder, predictor, self.preprocess, self.arrays["about"]["seen"], self.goal.classes)
+        encoder, about = Encoder.load(self.arrays["encoder"], self.preprocess), self.arrays["about"]
+        return Pipeline(
+            encoder, predictor, self.preprocess, about["seen"], self.goal.classes, Adjustment(about.get("calibration"))
+        )
 
     def predict(
         self, rows: Sequence[Mapping[str, Any]] | Path | str | bytes, options: ReadOptions | None = None
@@ -120,13 +125,15 @@ class Model:
         encoder, equation = self.pipeline.encoder, self.pipeline.predictor.equation()
         if equation is None:
             return {}
-        own = explain.in_own_units(encoder, equation)
+        equation = explain.unprojected(encoder, equation)
+        own = explain.in_own_units(encoder, self.layout, equation)
         equation = own or equation
         several = len(equation.intercepts) > 1
         values = equation.coefficients.T.tolist() if several else equation.coefficients[0].tolist()
         by_name = dict.fromkeys(self.layout.numeric, [0.0] * len(equation.intercepts) if several else 0.0)
         return {
-            "coefficients": by_name | dict(zip(explain.feature_names(encoder, self.layout), values, strict=True)),
+            "coefficients": by_name
+            | dict(zip(explain.feature_names(encoder, self.layout, self.classes), values, strict=True)),
             "intercept": equation.intercepts.tolist() if several else float(equation.intercepts[0]),
             "coefficient_units": "columns" if own else "scaled features",
         }
@@ -134,9 +141,10 @@ class Model:
 
 def inputs_like(table: Table, layout: Layout) -> Inputs:
     """Of new rows, which must have every column that the model uses."""
-    if absent := [name for name in layout.names if name not in table.by_name]:
+    if absent := [name for name in (*layout.plain, *layout.texts) if name not in table.by_name]:
         raise DataError(f"The rows have no column {quoted(absent)}, which the model needs. Add it, empty if unknown.")
-    for column in (table.by_name[name] for name in layout.numeric):
+    used = set(layout.numeric)
+    for column in (each for each in table.columns if each.name in used or each.name in layout.sparse_places):
         if max(column.max or 0, -(column.min or 0)) > LARGEST:
             raise DataError(f'"{column.name}" holds a number beyond ±{LARGEST:g}. Check its values.')
     return Inputs.of(table, layout)

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +14,11 @@ from whyfit.data.table import Column, ColumnType
 from whyfit.errors import DataError
 from whyfit.families.registry import PARAMS
 from whyfit.model import Model
-from whyfit.preprocess.inputs import Layout
+from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.options import Preprocess
 from whyfit.task import Goal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PARTS = ("encoder", "predictor", "about")
 
 
@@ -26,8 +26,8 @@ def save(model: Model, path: Path | str) -> None:
     manifest = {
         "format_version": FORMAT_VERSION,
         "columns": [[column.name, column.type, column.notation] for column in model.columns],
-        "numeric": model.layout.numeric,
-        "categories": model.layout.categories,
+        "held_sparse": [at for at, column in enumerate(model.columns) if column.is_sparse],
+        **{field.name: getattr(model.layout, field.name) for field in fields(Layout)},
         "target": model.target,
         "classes": model.classes,
         "goal": asdict(model.goal),
@@ -50,9 +50,13 @@ def load(path: Path | str) -> Model:
             arrays: dict[str, Arrays] = {part: safetensors.load(file.read(f"{part}.safetensors")) for part in PARTS}
     except (zipfile.BadZipFile, KeyError, ValueError, SafetensorError) as error:
         raise DataError(f"{path} is not a whyfit model file ({error}). Download it again.") from error
+    nonzeros = dict.fromkeys(manifest.get("held_sparse", ()), 0)
     return Model(
-        [Column(name, ColumnType(kind), notation=notation) for name, kind, notation in manifest["columns"]],
-        Layout(tuple(manifest["numeric"]), manifest["categories"]),
+        [
+            Column(name, ColumnType(kind), notation=notation, nonzeros=nonzeros.get(at))
+            for at, (name, kind, notation) in enumerate(manifest["columns"])
+        ],
+        Layout(**{field.name: manifest[field.name] for field in fields(Layout) if field.name in manifest}),
         manifest["target"],
         manifest["classes"],
         Goal(**manifest["goal"]),

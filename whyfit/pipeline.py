@@ -1,10 +1,11 @@
 """An encoder and a predictor, which together go from a table's columns to answers in the target's own terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from whyfit.adjustment import Adjustment
 from whyfit.arrays import Ints
 from whyfit.families.protocol import Predictor
 from whyfit.preprocess import target
@@ -24,6 +25,7 @@ class Pipeline(Generic[P]):
     seen: Ints
     """The classes that the predictor knows."""
     classes: int
+    adjustment: Adjustment = field(default_factory=Adjustment)
 
     def forecast(self, inputs: Inputs, rows: Ints) -> Forecast:
         return self.answer(self.predictor.forecast(self.encoder, inputs, rows))
@@ -32,8 +34,8 @@ class Pipeline(Generic[P]):
         """From the predictor's own output."""
         if not self.classes:
             return Forecast(target.backward(self.options.target, forecast.values))
-        if len(self.seen) == self.classes:
-            return forecast
-        values = np.zeros((len(forecast.values), self.classes))
-        values[:, self.seen] = forecast.values
-        return Forecast(values, None if forecast.labels is None else self.seen[forecast.labels])
+        if len(self.seen) < self.classes:
+            values = np.zeros((len(forecast.values), self.classes))
+            values[:, self.seen] = forecast.values
+            forecast = Forecast(values, None if forecast.labels is None else self.seen[forecast.labels])
+        return self.adjustment.apply(forecast)

@@ -1,6 +1,6 @@
 """What a run gives, put together from the winner of its search."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,12 +43,16 @@ class Result:
 
 @dataclass(frozen=True)
 class Winner(Run):
+    notes: Sequence[str]
+    """On how several tables were stacked."""
+
     def result(self, evidence: Evidence, timings: dict[str, float]) -> Result:
         best = self.found.best
         plan, labelled = best.study.plan, best.study.labelled
         resolved = plan.resolved(best.recipe.model_copy(update={"model": self._model.params}))
         if labelled.goal.positive is not None:
             resolved["positive"] = labelled.classes[labelled.goal.positive]
+            resolved["threshold"] = self._model.goal.threshold
         report = Report(
             resolved=resolved,
             metrics=self._metrics,
@@ -79,12 +83,17 @@ class Winner(Run):
         by_feature = pipeline.predictor.importances()
         shares = shares_by_column(encoder, layout, by_feature if len(by_feature) else np.zeros(encoder.width))
         about = {"seen": pipeline.seen, "importances": np.nan_to_num(shares)}
+        if trial.adjustment.calibration is not None:
+            about["calibration"] = trial.adjustment.calibration
+        if encoder.terms and layout.texts:
+            layout, kept = layout.with_only(encoder.terms.kept)
+            encoder = replace(encoder, terms=replace(encoder.terms, kept=kept))
         return Model(
             read_as(study.plan, set(layout.names)),
             layout,
             study.plan.spec.target,
             labelled.classes,
-            labelled.goal,
+            trial.adjustment.tuned or labelled.goal,
             trial.recipe.model.model_copy(update=pipeline.predictor.chosen),
             trial.recipe.preprocess,
             {"encoder": encoder.save(), "predictor": pipeline.predictor.save(), "about": about},
@@ -93,8 +102,9 @@ class Winner(Run):
     def _warnings(self) -> Iterator[str]:
         best, study, test = self.found.best, self.found.best.study, self.test
         yield from study.labelled.warnings
-        if unusable := study.plan.unusable(best.recipe):
-            yield f"Left out as text or ids: {quoted(unusable)}. To use one, upload with ?types={unusable[0]}:category."
+        yield from self.notes
+        if ids := study.plan.selection(best.recipe).ids:
+            yield f"Left out as ids: {quoted(ids)}. To use one, name it in `include`."
         yield from sorted(filter(None, {*best.shortfalls, self.pipeline.predictor.shortfall}))
         if (
             best.loss.train > 2 * self.baseline.loss.train
@@ -112,4 +122,7 @@ class Winner(Run):
 
 
 def read_as(plan: Plan, needed: set[str | None]) -> list[Column]:
-    return [each if each.name in needed else Column(each.name, ColumnType.TEXT) for each in plan.profile.columns]
+    return [
+        each if each.name in needed or each.is_sparse else Column(each.name, ColumnType.TEXT)
+        for each in plan.profile.columns
+    ]

@@ -19,6 +19,16 @@ class Forecast:
     """The classes decided on, from a model that does not simply take the likeliest."""
 
     @classmethod
+    def joined(cls, pieces: Sequence["Forecast"]) -> "Forecast":
+        values = np.concatenate([piece.values for piece in pieces])
+        if all(piece.labels is None for piece in pieces):
+            return cls(values)
+        return cls(values, np.concatenate([Goal().decide(piece) for piece in pieces]))
+
+    def take(self, rows: Ints) -> "Forecast":
+        return Forecast(self.values[rows], None if self.labels is None else self.labels[rows])
+
+    @classmethod
     def mean(cls, forecasts: Sequence["Forecast"], shares: Floats) -> "Forecast":
         return cls(np.tensordot(shares, [each.values for each in forecasts], 1))
 

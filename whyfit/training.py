@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +11,7 @@ from pathlib import Path
 from whyfit.budget import Budget
 from whyfit.data.options import ReadOptions
 from whyfit.data.read import read_table
+from whyfit.data.stack import stack
 from whyfit.data.table import Table
 from whyfit.errors import DataError
 from whyfit.evaluation.crossval import refit
@@ -47,7 +48,7 @@ class Listener:
 
 
 def train(
-    table: Table | Path | str,
+    table: Table | Path | str | Sequence[Table | Path | str],
     spec: Json,
     test: Source | Path | str | None = None,
     listener: Listener | None = None,
@@ -55,24 +56,28 @@ def train(
     checkpoints: Path | str | None = None,
     gpu: bool | None = None,
 ) -> Result:
-    """Trains what the spec says on a table or a file. The spec's `dataset` and `test_dataset` are not read.
+    """Trains what the spec says on a table or a file, or on several stacked by column name.
 
+    The spec's `dataset` and `test_dataset` are not read.
     Networks that take long are saved in the folder `checkpoints`, and go on from there if the call is made again.
     `gpu` says whether there is one to use; left out, PyTorch is asked."""
-    if not isinstance(table, Table):
-        table = read_table(table)
+    several = [table] if isinstance(table, Table | Path | str) else table
+    tables = [each if isinstance(each, Table) else read_table(each) for each in several]
+    table = tables[0] if len(tables) == 1 else stack(tables)
     plan = Plan.of(spec, Profile(table.columns, table.rows), lambda: bool(hardware().gpu) if gpu is None else gpu)
-    job = _Job(plan, listener or Listener(), Path(checkpoints) if checkpoints else None)
+    job = _Job(
+        plan, listener or Listener(), Path(checkpoints) if checkpoints else None, table.notes if len(tables) > 1 else ()
+    )
     # A solver's shortfall is reported with the run, and a diverged model's overflow shows in its score.
     with warnings.catch_warnings(action="ignore"), blas_threads(1):
         return job.run(table, Source(test) if isinstance(test, Path | str) else test)
 
 
 class _Job:
-    def __init__(self, plan: Plan, listener: Listener, checkpoints: Path | None) -> None:
+    def __init__(self, plan: Plan, listener: Listener, checkpoints: Path | None, notes: Sequence[str]) -> None:
         self.plan, self.listener, self.budget = plan, listener, Budget.of(plan.time_limit)
         self.quick = plan.spec.diagnosis.depth == "quick"
-        self.checkpoints = checkpoints
+        self.checkpoints, self.notes = checkpoints, notes
         self.timings: dict[str, float] = {}
 
     def run(self, table: Table, source: Source | None) -> Result:
@@ -85,7 +90,7 @@ class _Job:
             found = search(study, self.plan.candidates, self.budget, True, progress, secure, self._epoch)
         with self._stage("refitting", trained - 0.05, trained):
             final = refit(found.best, self.budget, lambda candidate, epoch, _: self._epoch(candidate, epoch))
-            winner = Winner(found, final, test)
+            winner = Winner(found, final, test, self.notes)
         with self._stage("scoring", trained, trained):
             result = winner.result(winner.own_evidence, self.timings)
         if not self.quick:
@@ -99,7 +104,7 @@ class _Job:
         self.listener.epoch(candidate.patch, epoch)
 
     def _secure(self, test: TestRows | None, so_far: Search) -> None:
-        winner = Winner(so_far, refit(so_far.best, self.budget), test)
+        winner = Winner(so_far, refit(so_far.best, self.budget), test, self.notes)
         self.listener.usable(winner.result(winner.own_evidence, self.timings))
 
     def _read_test(self, source: Source) -> Table:

@@ -1,18 +1,46 @@
 """Small generated tables, and a quick way to train on them."""
 
+import io
+
 import numpy as np
 import polars as pl
+import pytest
+from sklearn.datasets import dump_svmlight_file
 
 import whyfit
 from whyfit.data.read import read_table
 
 REGRESSORS = ["linear", "ridge", "lasso", "elastic_net", "svm", "tree", "forest", "boosting", "mlp", "blend"]
 CLASSIFIERS = ["logistic", "svm", "tree", "forest", "boosting", "mlp", "blend"]
+EVERY = [(family, 0) for family in REGRESSORS] + [(family, 3) for family in CLASSIFIERS]
+every_family = pytest.mark.parametrize(("family", "classes"), EVERY)
+PENALTIES = {"ridge": {"alpha": 1}, "lasso": {"alpha": 0.01}, "elastic_net": {"alpha": 0.01}, "logistic": {"C": 1}}
 QUICK = {"diagnosis": {"depth": "quick"}}
 
 
 def csv(frame):
     return pl.DataFrame(frame, nan_to_null=True).write_csv().encode()
+
+
+def libsvm(matrix, target):
+    dump_svmlight_file(matrix, target, file := io.BytesIO(), zero_based=False)
+    return file.getvalue()
+
+
+def classes_of(signal, classes):
+    """Equally many of each. With no classes, the signal itself."""
+    if not classes:
+        return signal
+    return np.array(list("abcdefgh"))[np.digitize(signal, np.quantile(signal, np.arange(1, classes) / classes))]
+
+
+def skill(result):
+    """The share of a constant's held-out error that the model takes off."""
+    if result.model.classes:
+        counts = np.array(result.report.metrics.confusion_matrix.matrix)
+        return 1 - (counts.sum() - counts.trace()) / (counts.sum() - counts.sum(axis=1).max())
+    scores = result.report.diagnosis.scores
+    return 1 - scores.validation / scores.baseline
 
 
 def mixed(rows=200, seed=0, classes=0, numeric=4, categories=True):
@@ -25,9 +53,7 @@ def mixed(rows=200, seed=0, classes=0, numeric=4, categories=True):
     if categories:
         colour = random.integers(3, size=rows)
         columns["colour"], signal = np.array(["blue", "green", "red"])[colour], signal + colour
-    if classes:
-        signal = np.array(list("abcdefgh"))[np.digitize(signal, np.quantile(signal, np.arange(1, classes) / classes))]
-    return pl.DataFrame({**columns, "w": random.uniform(0.2, 3, rows), "y": signal})
+    return pl.DataFrame({**columns, "w": random.uniform(0.2, 3, rows), "y": classes_of(signal, classes)})
 
 
 def fit(frame, model, **spec):

@@ -66,6 +66,14 @@ def test_a_sound_model_is_healthy(seed):
         assert (diagnosis.verdict, diagnosis.causes, diagnosis.remedies) == ("healthy", [], [])
 
 
+def test_several_tables_train_as_one_and_what_stacking_decided_is_a_warning():
+    frame, spec = mixed(), {"target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}}
+    stacked = whyfit.train([read_table(csv(each)) for each in (frame[:120], frame[120:].drop("x3"))], spec)
+    whole = whyfit.train(read_table(csv(frame.with_columns(pl.when(pl.int_range(200) < 120).then("x3")))), spec)
+    assert stacked.model.predict(csv(frame)) == whole.model.predict(csv(frame))
+    assert '"x3"' in stacked.report.warnings[0]
+
+
 def test_a_forest_s_gap_is_not_a_fault():
     diagnosis = diagnose(mixed(400), {"model": {"family": "forest", "n_estimators": 30}})
     assert diagnosis.scores.train < diagnosis.scores.validation / 2

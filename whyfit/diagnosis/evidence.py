@@ -187,6 +187,8 @@ class Evidence:
     experiments: Sequence[Experiment] = ()
     blends: Sequence[Experiment] = ()
     """For remedies alone. A blend beats nearly any one model, so it proves no fault."""
+    rebalanced: Sequence[Experiment] = ()
+    """For remedies alone. They change which class is answered, and so the metric but not the loss."""
     screened: Sequence[Experiment] = ()
     """Run on a sample of a large table, to pick the ones worth running on all of it."""
     experimented: bool = True

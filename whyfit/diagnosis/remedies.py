@@ -23,7 +23,17 @@ def remedies(evidence: Evidence, proofs: Sequence[Experiment], refitted: float) 
         overall = None
     offered = {id(each): each for each in (overall, within, *proofs) if each and each.patch}
     ranked = sorted(offered.values(), key=lambda each: each.fit.loss.value)
+    if rebalanced := _best_rebalancing(evidence):
+        ahead = sum(evidence.gain(rebalanced.fit, each.fit).value >= 0 for each in ranked[:1])
+        ranked.insert(ahead, rebalanced)
     return [_remedy(evidence, each, refitted) for each in ranked]
+
+
+def _best_rebalancing(evidence: Evidence) -> Experiment | None:
+    """By the caller's metric, if that really gains."""
+    gains = [(evidence.gain(evidence.own, each.fit), each) for each in evidence.rebalanced]
+    real = [(gain.value, each) for gain, each in gains if gain.interval(picked_from=len(gains))[0] > 0]
+    return max(real, key=lambda pair: pair[0])[1] if real else None
 
 
 def _is_worth_a_change_of_family(evidence: Evidence, within: Fit, other: Fit) -> bool:

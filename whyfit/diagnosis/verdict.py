@@ -152,7 +152,7 @@ def _doubt(evidence: Evidence) -> str | None:
 def _scores(evidence: Evidence) -> Scores:
     run, scores = (
         evidence.as_run or evidence,
-        [evidence.own, *(each.fit for each in (*evidence.experiments, *evidence.blends))],
+        [evidence.own, *(each.fit for each in (*evidence.experiments, *evidence.blends, *evidence.rebalanced))],
     )
     best = (max if evidence.higher_is_better else min)(each.score.value for each in scores)
     return Scores(
@@ -175,5 +175,5 @@ def _reports(evidence: Evidence) -> list[ExperimentReport]:
             rows=each.rows,
             seconds=round(each.seconds, 4),
         )
-        for each in (*evidence.experiments, *evidence.blends, *evidence.screened)
+        for each in (*evidence.experiments, *evidence.blends, *evidence.rebalanced, *evidence.screened)
     ]

@@ -9,8 +9,8 @@ from whyfit.budget import Budget
 from whyfit.families.constant import Constant
 from whyfit.families.protocol import Family, Fits, FoldByFold, Lesson, Params, Stacking
 from whyfit.host import Host
-from whyfit.preprocess.augment import augmented
 from whyfit.preprocess.sample import Sample
+from whyfit.preprocess.training_rows import prepared
 from whyfit.threads import blas_threads, cores, side_by_side
 
 R = TypeVar("R")
@@ -31,7 +31,7 @@ def fit_each(
     """What `use` makes of each lesson's place, sample and models. Those are let go once it has."""
 
     def fresh(at: int, allowed: Budget) -> Lesson:
-        return replace(lessons[at], sample=augmented(lessons[at].sample.within(allowed)))
+        return replace(lessons[at], sample=prepared(lessons[at].sample.within(allowed)))
 
     def alone(at: int) -> R:
         assert isinstance(family, FoldByFold)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyfit.arrays import Floats
+from whyfit.adjustment import Adjustment
+from whyfit.arrays import Floats, Ints
+from whyfit.evaluation.adjusting import adjusted
 from whyfit.evaluation.metrics import Metric
 from whyfit.evaluation.scored import Answers, Scored
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Figures
 from whyfit.preprocess.rows import Rows
+from whyfit.spec.fields import Recipe
 from whyfit.task import Forecast
 
 
@@ -44,6 +47,31 @@ def answers_by_part(study: Study, rows: Rows, parts: Sequence[Rows]) -> Answers:
     for at, part in enumerate(parts):
         blocks[np.searchsorted(rows.index, part.index)] = at
     return study.labelled.answers(rows.index, blocks, len(parts))
+
+
+@dataclass(frozen=True)
+class Answered:
+    """One model's forecasts of its fold's held-out rows, and of some or all of its training rows."""
+
+    held_out: Forecast
+    training_rows: Ints
+    training: Forecast
+
+
+def judged(
+    study: Study, recipe: Recipe, by_fold: Sequence[Answered]
+) -> tuple[tuple[Figures, Figures], list[Forecast], Adjustment]:
+    """The figures, the held-out forecasts once adjusted, and the adjustment for the final model."""
+    forecasts, adjustment = adjusted(study, recipe, [each.held_out for each in by_fold])
+    train = [
+        Tallies.of(study, study.labelled.answers(each.training_rows), [adjustment.apply(each.training)])
+        for each in by_fold
+    ]
+    held_out = [
+        Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), [forecast])
+        for fold, forecast in zip(study.folds, forecasts, strict=True)
+    ]
+    return figures(study, train, held_out)[0], forecasts, adjustment
 
 
 def figures(study: Study, train: Sequence[Tallies], held_out: Sequence[Tallies]) -> list[tuple[Figures, Figures]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from whyfit.arrays import Floats, Ints
-from whyfit.data.table import ColumnType, Table
+from whyfit.data.table import Table
 from whyfit.evaluation import twins
 from whyfit.evaluation.bootstrap import Bootstrap
 from whyfit.evaluation.labelled import Labelled
@@ -17,11 +17,12 @@ from whyfit.host import Host
 from whyfit.lazy import lazy
 from whyfit.preprocess import target
 from whyfit.preprocess.examples import Examples
-from whyfit.preprocess.inputs import Inputs, Layout
+from whyfit.preprocess.inputs import Inputs
+from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.rows import Cell, Rows, stratified
 from whyfit.spec.fields import ByGroup, ByTime, ByTwins, Recipe
 from whyfit.spec.plan import Plan
-from whyfit.spec.profile import is_id_like
+from whyfit.spec.profile import is_id, is_id_like
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Study:
     plan: Plan
     labelled: Labelled
     host: Host
+    _inputs: dict[tuple[str, ...], Inputs] = field(default_factory=dict)
     _thinned: dict[tuple[Rows, int], Rows] = field(default_factory=dict)
     _examples: dict[tuple[tuple[str, ...], str], Examples] = field(default_factory=dict)
 
@@ -39,7 +41,8 @@ class Study:
 
     def sampled(self, rows: int) -> "Study":
         """The same study on a random part of the rows."""
-        return Study(self.table, self.plan, replace(self.labelled, rows=np.sort(self.some_rows(rows))), self.host)
+        labelled = replace(self.labelled, rows=np.sort(self.some_rows(rows)))
+        return Study(self.table, self.plan, labelled, self.host, self._inputs)
 
     def on_folds(self, folds: list[Fold]) -> "Study":
         other = replace(self)
@@ -65,13 +68,17 @@ class Study:
         return min(max(len(fold.train) for fold in self.folds), recipe.preprocess.max_rows or self.table.rows)
 
     def inputs(self, names: Sequence[str]) -> Inputs:
-        return Inputs.of(self.table, Layout.of(self.table, names))
+        if (key := tuple(names)) not in self._inputs:
+            if len(self._inputs) > 2:
+                del self._inputs[next(iter(self._inputs))]
+            self._inputs[key] = Inputs.of(self.table, Layout.of(self.table, names))
+        return self._inputs[key]
 
     def compared(self, ignore: Sequence[str]) -> Inputs:
         """The columns in which twins agree: all that a model could see, but for ids."""
         spec, rows = self.plan.spec, self.table.rows
         columns = (each for each in self.table.columns if each.name not in (spec.target, spec.weight, *ignore))
-        return self.inputs([c.name for c in columns if c.type is not ColumnType.TEXT and not is_id_like(c, rows)])
+        return self.inputs([c.name for c in columns if not (is_id(c, rows) or is_id_like(c, rows))])
 
     @property
     def metric(self) -> Metric:

@@ -1,10 +1,11 @@
 """One setting, cross-validated."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from whyfit.adjustment import Adjustment
 from whyfit.arrays import Floats, Ints
 from whyfit.estimate import Estimate
 from whyfit.evaluation.metrics import Metric
@@ -49,6 +50,8 @@ class Trial:
     """Finishes the model of all the rows, if one was fitted alongside the folds."""
     on_training_rows: Sequence[Forecast | None] = ()
     """For each fold. Kept only for a lone model on a small table."""
+    adjustment: Adjustment = field(default_factory=Adjustment)
+    """For the model of all the rows."""
 
     @property
     def rank(self) -> tuple[float, float]:

@@ -24,10 +24,15 @@ def points(parts: Sequence[tuple[Inputs, Ints]]) -> Floats:
     axes /= np.linalg.norm(axes, axis=1, keepdims=True) * np.where(deviation > 0, deviation, 1)[:, None]
     levels = random.normal(0, DIMENSIONS**-0.5, (first.layout.slots + 1, DIMENSIONS))
     pieces = []
+    terms = None if first.terms is None else random.standard_normal((first.layout.terms, DIMENSIONS), np.float32)
     for inputs, rows in parts:
-        for span in chunks(len(rows), numeric + DIMENSIONS * (1 + inputs.slots.shape[1])):
+        for span in chunks(len(rows), numeric + DIMENSIONS * (1 + inputs.levels.shape[1])):
             numbers = np.nan_to_num(inputs.gather(rows[span]) - mean).clip(-1e15 * deviation, 1e15 * deviation)
-            pieces.append((numbers @ axes + levels[inputs.slots[rows[span]]].sum(axis=1)).astype(np.float32))
+            located = numbers @ axes + levels[inputs.levels[rows[span]]].sum(axis=1)
+            if terms is not None:  # together they count as one column
+                sums = inputs.terms[rows[span]].astype(np.float32) @ terms
+                located += sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-30)
+            pieces.append(located.astype(np.float32))
     return np.vstack(pieces)
 
 

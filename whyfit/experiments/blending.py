@@ -6,7 +6,7 @@ import numpy as np
 
 from whyfit.arrays import Floats
 from whyfit.evaluation.scored import Scored
-from whyfit.evaluation.scoring import Tallies, answers_by_part, figures
+from whyfit.evaluation.scoring import Answered, judged
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.lab import Lab
 from whyfit.experiments.proposals import Proposal, afresh, proposal
@@ -63,12 +63,11 @@ def _alone(trial: Trial, lab: Lab) -> Trial:
 
 def _blended(candidate: Candidate, members: Sequence[Trial], shares: Floats) -> Trial | None:
     """What cross-validating a blend gives, from its members' answers. None if those were not all kept."""
-    study, train, held_out, forecasts = members[0].study, [], [], []
+    study, by_fold = members[0].study, []
     for at, fold in enumerate(study.folds):
         if len(seen := [*filter(None, (each.on_training_rows[at] for each in members))]) < len(members):
             return None
-        forecasts.append(Forecast.mean([each.forecasts[at] for each in members], shares))
-        train.append(Tallies.of(study, answers_by_part(study, fold.train, [fold.train]), [Forecast.mean(seen, shares)]))
-        held_out.append(Tallies.of(study, answers_by_part(study, fold.held_out, fold.parts), forecasts[-1:]))
-    (scored,) = figures(study, train, held_out)
-    return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], forecasts.copy, None)
+        held_out = Forecast.mean([each.forecasts[at] for each in members], shares)
+        by_fold.append(Answered(held_out, fold.train.index, Forecast.mean(seen, shares)))
+    scored, forecasts, adjustment = judged(study, candidate.recipe, by_fold)
+    return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], forecasts.copy, None, (), adjustment)

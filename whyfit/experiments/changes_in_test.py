@@ -35,7 +35,7 @@ def explained(test: TestRows, evidence: TestEvidence, trial: Trial, pipeline: Pi
         errors = (truth == (common := np.bincount(truth).argmax())) - scored.forecast.values[:, common]
     else:
         errors = scored.errors
-    sides = (slices.highest(test.table, inputs.layout.names, rows, sign * errors)[:3] for sign in (1, -1))
+    sides = (slices.highest(test.table, inputs.layout.plain, rows, sign * errors)[:3] for sign in (1, -1))
     leaning = {each.column: each for each in sorted(chain(*sides), key=lambda each: each.surprise) if each.surprise > 4}
     by_relation = _mean(new, 1 - chances) - _mean(old, old_chances)
     found = sorted(leaning.values(), key=lambda each: -each.surprise)

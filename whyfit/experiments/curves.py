@@ -16,7 +16,7 @@ from whyfit.families.protocol import Lesson
 from whyfit.families.registry import FAMILIES
 from whyfit.figures import Epoch, finite
 from whyfit.preprocess.encoder import Encoder
-from whyfit.preprocess.explain import feature_names
+from whyfit.preprocess.explain import feature_names, unprojected
 from whyfit.record import Json
 from whyfit.spec.fields import ByTime
 from whyfit.threads import cores
@@ -76,7 +76,7 @@ def coefficient_path(own: Trial, budget: Budget) -> Json:
         return {}
     name, encoder, by_value = found
     paths = np.array([each[0] if len(each) == 1 else np.linalg.norm(each, axis=0) for each in by_value.values()]).T
-    names = feature_names(encoder, own.study.examples(own.recipe).inputs.layout)
+    names = feature_names(encoder, own.study.examples(own.recipe).inputs.layout, own.study.labelled.classes)
     largest = np.argsort(-np.abs(paths).mean(axis=1), kind="stable")[:MOST_FEATURES_DRAWN]
     features = {names[at]: [*map(finite, paths[at])] for at in largest}
     return {"parameter": f"model.{name}", "values": list(by_value), "features": features}
@@ -91,4 +91,5 @@ def _equations(trial: Trial, budget: Budget) -> tuple[str, Encoder, dict[float, 
     settings = family.settings(params.model_copy(update={name: None}), sample)
     ((sample, fits),) = fit_each(family, [Lesson(sample)], settings, study.host, budget, lambda _, *found: found)
     found = zip(settings, (model.equation() for model in fits.models), strict=True)
-    return name, sample.encoder, {getattr(each, name): line.coefficients for each, line in found if line}
+    by_value = {getattr(each, name): unprojected(sample.encoder, line).coefficients for each, line in found if line}
+    return name, sample.encoder, by_value

@@ -36,7 +36,7 @@ def bias_and_variance(own: Trial, best: Trial, lab: Lab) -> Decomposition:
 
     def splits(settings: list[Params]) -> list[Split]:
         by_fold = _forecasts_from(study, own.recipe, settings, folds, lab.budget.share(0.7))
-        return [_split(own, folds, [each[at] for each in by_fold]) for at in range(len(settings))]
+        return [_split(own, folds, [own.adjustment.apply(each[at]) for each in by_fold]) for at in range(len(settings))]
 
     (whole,), by_epoch = splits([own.recipe.model]), splits([*stages.values()]) if stages else []
     held_out = zip(study.folds, best.forecasts, strict=True)

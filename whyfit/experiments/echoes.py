@@ -1,11 +1,13 @@
 """Columns that give the target away."""
 
+import heapq
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.stats import rankdata
 
 from whyfit.arrays import Floats
+from whyfit.data.table import ColumnType
 from whyfit.diagnosis.evidence import Echo, Fit
 from whyfit.diagnosis.leakage import LEAST_RISE, MOST_UNEXPLAINED
 from whyfit.evaluation.crossval import baseline
@@ -17,6 +19,8 @@ from whyfit.families.protocol import Change
 from whyfit.spec import patch
 
 MOST_CELLS = 2_000_000
+MOST_SPARSE = 200
+"""Of the sparse columns, the fullest: one that is nearly always zero cannot say much."""
 ALL_BUT_EXACT = 0.03
 MOST_ROWS_TO_FIT = 4000
 
@@ -24,14 +28,23 @@ MOST_ROWS_TO_FIT = 4000
 def unexplained(study: Study, names: Sequence[str]) -> dict[str, float]:
     """The share of the target's variance that each column alone leaves. In the column's order, neighbouring rows'
     targets differ by just that, whatever the shape of the relation (Rice, 1984)."""
-    rows = study.some_rows(min(max(MOST_CELLS // len(names), 300), 5000))
-    inputs, target = study.inputs(names), study.labelled.truth[rows]
-    order = np.argsort(np.hstack([inputs.gather(rows), inputs.slots[rows]]).T, axis=1, kind="stable")
+    table, by_name = study.table, study.table.by_name
+    plain = [name for name in names if by_name[name].type is not ColumnType.TEXT and not by_name[name].is_sparse]
+    rows = study.some_rows(min(max(MOST_CELLS // (len(plain) + 1), 300), 5000))
+    inputs, target = study.inputs(plain), study.labelled.truth[rows]
+    fullest = heapq.nlargest(
+        MOST_SPARSE, (n for n in names if by_name[n].is_sparse), key=lambda n: by_name[n].nonzeros or 0
+    )
+    blocks = [inputs.gather(rows), inputs.levels[rows]]
+    if fullest:
+        blocks.append(table.sparse[rows][:, [table.sparse_positions[name] for name in fullest]].toarray())
+    order = np.argsort(np.hstack(blocks).T, axis=1, kind="stable")
     classifies = bool(study.labelled.classes)
     # Numbers are also tried as ranks, which a few huge values cannot spoil.
     forms = [target] if classifies else [target, rankdata(target)]
     shares = np.min([disagreement(y, np.diff(y[order]), classifies) for y in forms], axis=0)
-    return dict(zip(inputs.layout.names, np.nan_to_num(shares, nan=1).tolist(), strict=True))
+    found = zip([*inputs.layout.plain, *fullest], np.nan_to_num(shares, nan=1).tolist(), strict=True)
+    return dict.fromkeys(names, 1.0) | dict(found)
 
 
 def disagreement(target: Floats, differences: Floats, classifies: bool) -> Floats:

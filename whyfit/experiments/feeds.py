@@ -15,7 +15,8 @@ LEAST_FACTOR, LEAST_OFFSET = 1.5, 10
 
 def planted(training: Inputs, rows: Ints, shift: Shift, shifts: Sequence[Shift], test: Inputs) -> Inputs | None:
     """These rows alone. None if the shift does not look like a fault."""
-    layout, numbers, slots = training.layout, training.gather(rows), training.slots[rows]
+    layout, broken = training.layout, training.take(rows)
+    numbers, slots = broken.numbers, broken.slots
     drawn = np.random.default_rng(0).integers(len(test), size=len(rows))
     if shift.column in layout.categories:
         if not shift.fault:
@@ -23,6 +24,8 @@ def planted(training: Inputs, rows: Ints, shift: Shift, shifts: Sequence[Shift],
         at = list(layout.categories).index(shift.column)
         theirs = test.slots[drawn, at]
         slots[:, at] = np.where(np.isin(theirs, slots[:, at]), slots[:, at], theirs)
+    elif shift.column not in layout.numeric:
+        return None
     else:
         at = layout.numeric.index(shift.column)
         ours, theirs = numbers[:, at], test.gather(drawn, np.array([at]))[:, 0]
@@ -34,7 +37,7 @@ def planted(training: Inputs, rows: Ints, shift: Shift, shifts: Sequence[Shift],
             ours[:] = _standard(ours) * np.nanstd(theirs) + np.nanmean(theirs)
         else:
             return None
-    return replace(training, numbers=numbers, positions=np.arange(numbers.shape[1]), slots=slots, complete=False)
+    return replace(broken, complete=False).with_parts()
 
 
 def _moved_alone(shift: Shift, shifts: Sequence[Shift]) -> bool:

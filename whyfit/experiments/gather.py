@@ -81,6 +81,7 @@ class _Inquiry:
         drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
         evidence = replace(
             evidence,
+            rebalanced=runner.rebalance(extras),
             blends=extras.guarded("Blending", lambda: runner.blend(extras)) or (),
             refit_score=None if best is own else extras.guarded("Scoring the final model", run.refit_score),
             columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
@@ -146,7 +147,7 @@ class _Inquiry:
     def _slices(self) -> list[Slice]:
         own = self.run.own
         rows, losses = own.held_out_losses
-        return slices.highest(own.study.table, own.study.plan.selection(own.recipe).names, rows, losses)
+        return slices.highest(own.study.table, own.study.plan.selection(own.recipe).plain, rows, losses)
 
     def _outliers(self) -> list[int]:
         """The few rows, if there are any, that carry most of the held-out loss."""

@@ -46,7 +46,7 @@ def changed(trial: Trial, change: Json) -> Candidate:
 def affordable(study: Study, candidate: Candidate) -> Candidate:
     """On a large table a costly model learns from some of each fold's rows, and its patch says so."""
     recipe = candidate.recipe
-    most = max(round(MOST_CELLS_TO_LEARN_FROM // len(study.plan.selection(recipe).names), -3), MOST_ROWS_UNSCREENED)
+    most = max(round(MOST_CELLS_TO_LEARN_FROM // study.plan.selection(recipe).values, -3), MOST_ROWS_UNSCREENED)
     is_cheap = FAMILIES[recipe.model.family].linear and recipe.preprocess.polynomial == 1
     if is_cheap or not is_large(study) or study.training_rows(recipe) <= most:
         return candidate

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from whyfit.arrays import Floats, Ints
 from whyfit.data.table import Column, ColumnType, Table
@@ -40,9 +42,11 @@ class Mixing:
         if not (share := _repeated(units).mean()):
             return Repeats(0, 0, 1)
         # With each column shuffled on its own, the rows that still repeat do so because the columns have few values.
-        random, inputs = np.random.default_rng(0), self._inputs
-        numbers, slots = (random.permuted(each, axis=0) for each in (inputs.gather(rows), inputs.slots[rows]))
-        shuffled = replace(inputs, numbers=numbers, positions=np.arange(numbers.shape[1]), slots=slots)
+        random, own = np.random.default_rng(0), self._inputs.take(rows)
+        numbers, slots = (random.permuted(each, axis=0) for each in (own.numbers, own.slots))
+        shuffled = replace(
+            own, numbers=numbers, slots=slots, terms=None if own.terms is None else _dealt(own.terms, random)
+        )
         by_chance = _repeated(twins.twins(twins.points([(shuffled, np.arange(len(rows)))]))).mean()
         return Repeats(float(share), float(by_chance), _disagreement(study, units))
 
@@ -61,7 +65,11 @@ class Mixing:
     def groups(self) -> Iterator[str]:
         """Columns that name things with several rows each, of which new rows will bring new ones."""
         rows = self.study.table.rows
-        coded = (each for each in self._spare if each.whole or not each.type.is_numeric)
+        coded = (
+            each
+            for each in self._spare
+            if each.whole or (not each.type.is_numeric and each.name not in self._inputs.layout.texts)
+        )
         able = [each for each in coded if FEWEST_GROUPS <= each.distinct <= (rows - each.missing) / 1.5]
         likeliest = sorted(
             able, key=lambda each: (not is_named_like_an_id(each.name), each.type.is_numeric, -each.distinct)
@@ -120,7 +128,11 @@ class Mixing:
     @property
     def _spare(self) -> list[Column]:
         spec = self.study.plan.spec
-        return [column for column in self.study.table.columns if column.name not in (spec.target, spec.weight)]
+        return [
+            column
+            for column in self.study.table.columns
+            if column.name not in (spec.target, spec.weight) and not column.is_sparse
+        ]
 
     @property
     def _ignored(self) -> list[str]:
@@ -133,6 +145,12 @@ class Mixing:
     @lazy
     def _points(self) -> Floats:
         return twins.points([(self._inputs, self.study.labelled.rows)])
+
+
+def _dealt(terms: Any, random: np.random.Generator) -> Any:
+    """With each value moved to the row of some other."""
+    places = terms.tocoo()
+    return sparse.csr_matrix((places.data, (random.permutation(places.row), places.col)), shape=terms.shape)
 
 
 def _repeated(units: Ints) -> Ints:

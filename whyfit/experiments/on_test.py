@@ -41,7 +41,7 @@ class TestRows:
 
     def evidence(self, trial: Trial, pipeline: Pipeline[Predictor]) -> TestEvidence:
         inputs = self.inputs(trial)
-        shifts = column_shifts(self.study, self.table, inputs.layout)
+        shifts = column_shifts(self.study, self.study.examples(trial.recipe).inputs, inputs)
         if self.labelled is None:
             return TestEvidence(None, shifts)
         own = self._with_luck(trial, self._outcome(pipeline, inputs))
@@ -54,6 +54,8 @@ class TestRows:
 
     def holds(self, name: str) -> bool:
         """They have this column, in the training rows' type."""
+        if self.study.table.by_name[name].is_sparse:
+            return True
         return name in self.table.by_name and (name in self.table.positions) == (name in self.study.table.positions)
 
     def only(self, rows: Ints) -> "TestRows":
@@ -76,8 +78,8 @@ class TestRows:
         labelled, bootstrap = self.study.labelled, self.study.bootstrap
         answers = labelled.answers(rows, bootstrap.blocks(rows), bootstrap.count)
         before, after = (
-            self._measured(Scored(answers, pipeline.forecast(*each)), bootstrap)
-            for each in ((inputs, rows), (broken, np.arange(len(rows))))
+            self._measured(Scored(answers, pipeline.forecast(each, np.arange(len(rows)))), bootstrap)
+            for each in (inputs.take(rows), broken)
         )
         return replace(shift, planted=(before, after))
 
@@ -116,7 +118,7 @@ class TestRows:
         return Outcome(estimate(self.study.loss), estimate(self.study.metric))
 
     def _repaired(self, shift: Shift, pipeline: Pipeline[Predictor], inputs: Inputs) -> Shift:
-        if shift.column not in self.table.positions:
+        if shift.column not in inputs.layout.numeric:
             return shift
         training, values = self.study.table.values(shift.column), self.table.values(shift.column)
         if min(self.table.by_name[shift.column].distinct, self.study.table.by_name[shift.column].distinct) < 2:
@@ -124,7 +126,10 @@ class TestRows:
         numbers = inputs.numbers.copy()
         standard = (values - np.nanmean(values)) / np.nanstd(values)
         numbers[:, self.table.positions[shift.column]] = standard * np.nanstd(training) + np.nanmean(training)
-        return replace(shift, repaired=self._outcome(pipeline, replace(inputs, numbers=numbers)))
+        return replace(
+            shift,
+            repaired=self._outcome(pipeline, replace(inputs, numbers=numbers, slots=inputs.slots.copy()).with_parts()),
+        )
 
     @lazy
     def _bootstrap(self) -> Bootstrap:

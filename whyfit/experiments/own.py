@@ -18,7 +18,7 @@ from whyfit.experiments.on_test import TestRows
 from whyfit.families.protocol import Fitted
 from whyfit.lazy import lazy
 from whyfit.pipeline import Pipeline
-from whyfit.preprocess.explain import feature_names
+from whyfit.preprocess.explain import columns_used, feature_names, unprojected
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,13 @@ class Run:
     def _facts(self) -> ModelFacts:
         own, study, encoder = self.own, self.own.study, self.pipeline.encoder
         layout, equation = study.examples(own.recipe).inputs.layout, self.pipeline.predictor.equation()
-        used = np.append(encoder.columns, layout.columns_of(encoder.slots))
-        unused = () if own.recipe.preprocess.select else np.delete(np.arange(len(layout.names)), used)
-        zeroed = np.flatnonzero(~equation.coefficients.any(axis=0)) if equation else ()
-        names = feature_names(encoder, layout) if len(zeroed) else []
+        unused = (
+            ()
+            if own.recipe.preprocess.select
+            else np.delete(np.arange(len(layout.names)), columns_used(encoder, layout))
+        )
+        zeroed = np.flatnonzero(~unprojected(encoder, equation).coefficients.any(axis=0)) if equation else ()
+        names = feature_names(encoder, layout, study.labelled.classes) if len(zeroed) else []
         accuracy = None
         if study.labelled.classes:
             tallies = np.sum([*map(METRICS["accuracy"].tally, own.scored())], axis=(0, 1))

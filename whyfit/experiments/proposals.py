@@ -1,21 +1,17 @@
 """Which experiments to run. Each is a patch on the spec as it was sent, so a rerun of it gets the same score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from whyfit.diagnosis.evidence import Kind
 from whyfit.errors import SpecError, quoted
 from whyfit.evaluation.search import Tried
 from whyfit.evaluation.trial import Trial
+from whyfit.experiments.preprocessing import balancing, preprocessing
 from whyfit.families.protocol import Change, Direction, When
 from whyfit.families.registry import FAMILIES
-from whyfit.preprocess.polynomial import count_terms
 from whyfit.spec import patch
 from whyfit.spec.plan import Candidate
-
-MOST_COEFFICIENTS_TO_TRY = 600
-FEWEST_FEATURES_TO_SELECT = 12
-MOST_ROWS_TO_AUGMENT = 5000
 
 
 @dataclass(frozen=True)
@@ -33,8 +29,7 @@ def propose(own: Trial, tried: Sequence[Tried], left_out: Sequence[str]) -> list
     family = FAMILIES[asked.recipe.model.family]
     changes = [
         *family.changes(asked.recipe.model, len(own.study.labelled.rows)),
-        *_preprocessing(own),
-        *_restraints(own),
+        *preprocessing(own),
     ]
     changes = [_plainly(own, each) for each in changes]
     solvers = [each for each in changes if each.direction is Direction.OPTIMISE and any(each.patch.values())]
@@ -60,6 +55,10 @@ def propose(own: Trial, tried: Sequence[Tried], left_out: Sequence[str]) -> list
     return sorted(proposals, key=lambda each: (each.when.value, each.kind != "probe"))
 
 
+def rebalancings(own: Trial) -> list[Proposal]:
+    return [*filter(None, (proposal(own, each, "change") for each in balancing(own)))]
+
+
 def proposal(own: Trial, change: Change, kind: Kind) -> Proposal | None:
     try:
         candidate = own.study.plan.candidate(patch.compose(own.candidate.patch, change.patch))
@@ -79,52 +78,12 @@ def _plainly(own: Trial, change: Change) -> Change:
     return replace(change, title=title, patch=change.patch | {"model": model})
 
 
-def _preprocessing(own: Trial) -> Iterator[Change]:
-    recipe, study = own.recipe, own.study
-    family, options = FAMILIES[recipe.model.family], recipe.preprocess
-    if family.needs_scaling and options.scale != "standard":
-        direction = Direction.OPTIMISE if options.scale == "none" else Direction.EITHER
-        yield Change("Standardise the columns", direction, {"preprocess": {"scale": "standard"}})
-    if options.target != "none":
-        yield Change("Learn the target as it is", Direction.EITHER, {"preprocess": {"target": "none"}})
-
-    degree, numeric = options.polynomial, study.plan.selection(recipe).numeric
-    for lower in sorted({1, 2, 3, 5, degree // 2} - {0}):
-        if lower < degree:
-            title = f"Lower the polynomial's degree to {lower}" if lower > 1 else "Drop the polynomial terms"
-            yield Change(title, Direction.RESTRAIN, {"preprocess": {"polynomial": lower}})
-    outputs = len(study.labelled.classes) if len(study.labelled.classes) > 2 else 1
-    for higher in (degree + 1, degree + 2, degree + 4) if family.linear and numeric else ():
-        most = MOST_COEFFICIENTS_TO_TRY if higher == degree + 1 else MOST_COEFFICIENTS_TO_TRY / 10
-        if count_terms(numeric, higher) * outputs <= min(most, len(study.labelled.rows) / 2):
-            title = f"Add products of the columns up to degree {higher}"
-            yield Change(title, Direction.FREE, {"preprocess": {"polynomial": higher}})
-
-
-def _restraints(own: Trial) -> Iterator[Change]:
-    """Those that suit every family, and what undoes them."""
-    options, selection = own.recipe.preprocess, own.study.plan.selection(own.recipe)
-    if options.select:
-        yield Change("Keep every feature", Direction.FREE, {"preprocess": {"select": None}})
-    elif (features := selection.numeric + selection.levels) >= FEWEST_FEATURES_TO_SELECT:
-        kept = min(features // 3, round(len(own.study.labelled.rows) ** 0.5))
-        yield Change(
-            f"Keep the {kept} most useful features", Direction.RESTRAIN, {"preprocess": {"select": kept}}, When.BEATEN
-        )
-    if options.augment:
-        yield Change("Add no noisy copies", Direction.FREE, {"preprocess": {"augment": None}})
-    elif selection.numeric and len(own.study.labelled.rows) <= MOST_ROWS_TO_AUGMENT:
-        noisy = {"preprocess": {"augment": {"noise": 0.3, "copies": 2}}}
-        yield Change("Add two noisy copies of each training row", Direction.RESTRAIN, noisy, When.BEATEN)
-    if options.max_rows:
-        yield Change("Learn from every row", Direction.EITHER, {"preprocess": {"max_rows": None}})
-
-
 def afresh(own: Trial, probe: Change) -> Change:
     """A probe owes nothing to the run's own parameters and preprocessing."""
     spec = patch.apply(own.study.plan.sent, own.candidate.patch)
     same_family = probe.patch["model"]["family"] == own.recipe.model.family
     model = dict.fromkeys(spec["model"] if same_family else ()) | probe.patch["model"]
-    plain = {"preprocess": None} if spec.get("preprocess") else {}
+    steps = dict.fromkeys(spec.get("preprocess") or ()) | probe.patch.get("preprocess", {})
+    plain = {"preprocess": steps if any(steps.values()) else None} if steps else {}
     title = probe.title + (", with sound settings" if same_family else "")
     return replace(probe, title=title, patch={"model": model, **plain})

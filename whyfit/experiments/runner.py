@@ -10,7 +10,7 @@ from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.blending import blend
 from whyfit.experiments.lab import Lab, affordable, is_large, measure
-from whyfit.experiments.proposals import Proposal
+from whyfit.experiments.proposals import Proposal, rebalancings
 from whyfit.families.protocol import Direction, When
 from whyfit.record import Json
 
@@ -48,13 +48,20 @@ class Runner:
         found = proposal and replace(self, lab=lab)._try(self.own.study, proposal)
         return [found[0]] if found else []
 
+    def rebalance(self, lab: Lab) -> list[Experiment]:
+        found = (replace(self, lab=lab)._try(self.own.study, each) for each in rebalancings(self.own))
+        return [each[0] for each in found if each]
+
     def _could_help(self, proposal: Proposal) -> bool:
         if self.own.study.plan.spec.diagnosis.depth == "thorough":
             return True
         own, losses = self.own.loss, [(each.kind, each.fit.loss.value) for each, _ in self.done]
         best = min([own.validation, *(loss for _, loss in losses)])
         least = (self.baseline.loss.validation - best) * MATERIAL / 2
-        solved = min([own.validation, *(loss for kind, loss in losses if kind == "optimisation")])
+        better_solved = (
+            each.fit for each, _ in self.done if each.kind == "optimisation" and each.fit.train_loss < own.train
+        )
+        solved = min([own.validation, *(fit.loss.value for fit in better_solved)])
         if proposal.when is When.THOROUGH or (proposal.when is When.BEATEN and solved - best <= least):
             return False
         if proposal.direction is Direction.RESTRAIN:  # it wins back no more than the gap, and raises the training loss

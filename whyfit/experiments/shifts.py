@@ -1,16 +1,18 @@
 """How the test rows differ from the training rows, column by column."""
 
-from typing import Literal, TypeAlias
+from collections.abc import Iterator
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from whyfit.arrays import Floats, Ints
-from whyfit.data.table import ColumnType, Table
+from whyfit.data.table import ColumnType
 from whyfit.diagnosis.claim import shown
 from whyfit.diagnosis.evidence import Shift
 from whyfit.evaluation.labelled import Labelled
 from whyfit.evaluation.study import Study
-from whyfit.preprocess.inputs import Inputs, Layout
+from whyfit.preprocess.inputs import Inputs
+from whyfit.preprocess.layout import Layout
 
 Fault: TypeAlias = Literal["empty_column", "new_categories"] | None
 
@@ -18,11 +20,11 @@ MOST_ROWS = 5000
 LEAST_DISTANCE = 0.1
 
 
-def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
+def column_shifts(study: Study, training: Inputs, test: Inputs) -> list[Shift]:
     """Those beyond noise and large enough to see, the largest first."""
     random = np.random.default_rng([study.plan.spec.seed, 4])
-    rows = [random.permutation(each)[:MOST_ROWS] for each in (study.labelled.rows, np.arange(test.rows))]
-    inputs = [Inputs.of(table, layout) for table in (study.table, test)]
+    rows = [random.permutation(each)[:MOST_ROWS] for each in (study.labelled.rows, np.arange(len(test)))]
+    inputs, layout = (training, test), training.layout
     counts = len(rows[0]), len(rows[1])
     least = _least_distance(*counts, columns=len(layout.names))
     shifts = []
@@ -30,12 +32,12 @@ def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
     before, after = (each.gather(some).T for each, some in zip(inputs, rows, strict=True))
     for name, old, new in zip(layout.numeric, before, after, strict=True):
         if (distance := distance_between(old, new)) > least:
-            is_date = test.by_name[name].type is ColumnType.DATETIME
+            is_date = study.table.by_name[name].type is ColumnType.DATETIME
             emptied = bool(np.isnan(new).mean() - np.isnan(old).mean() > distance / 2)
             change = "covers other dates" if is_date and not emptied else _numeric_change(old, new)
             shifts.append(Shift(name, distance, change, fault="empty_column" if emptied else None))
 
-    before, after = (each.slots[some].T + 1 for each, some in zip(inputs, rows, strict=True))
+    before, after = (each.levels[some].T + 1 for each, some in zip(inputs, rows, strict=True))
     for name, old, new in zip(layout.categories, before, after, strict=True):
         old_shares, new_shares = (np.bincount(slots, minlength=layout.slots + 1) / len(slots) for slots in (old, new))
         distance = float(np.abs(old_shares - new_shares).sum() / 2)
@@ -46,7 +48,22 @@ def column_shifts(study: Study, test: Table, layout: Layout) -> list[Shift]:
             emptied = new_shares[layout.starts[list(layout.categories).index(name) + 1]] > unseen / 2
             fault: Fault = ("empty_column" if emptied else "new_categories") if is_new else None
             shifts.append(Shift(name, distance, change, fault=fault))
+    if layout.terms:
+        shifts += _of_terms(layout, training.terms[rows[0]], test.terms[rows[1]], least)
     return sorted(shifts, key=lambda shift: -shift.distance)
+
+
+def _of_terms(layout: Layout, old: Any, new: Any, least: float) -> Iterator[Shift]:
+    """For each text or sparse column, by the term whose share of the rows has changed most."""
+    was, now = (np.bincount(each.indices, minlength=layout.terms) / each.shape[0] for each in (old, new))
+    moved = np.argsort(-np.abs(was - now), kind="stable")
+    moved, names, terms = moved[np.abs(was - now)[moved] > least], layout.names, layout.term_names()
+    for column, first in zip(*np.unique(layout.columns_of_terms(moved), return_index=True), strict=True):
+        name, at = names[column], moved[first]
+        what = f'has "{terms[at][len(name) + 1 :]}"' if name in layout.texts else "is not zero"
+        yield Shift(
+            name, abs(was[at] - now[at]), f"{what} in {now[at]:.0%} of the rows, against {was[at]:.0%} in training"
+        )
 
 
 def target_shift(training: Labelled, test: Labelled) -> str | None:

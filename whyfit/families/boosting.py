@@ -175,6 +175,7 @@ def _options(params: BoostingParams, sample: Sample) -> Json:
         "num_threads": min(sample.threads, len(sample) * sample.encoder.width // CELLS_PER_THREAD + 1),
         "deterministic": True,
         "force_col_wise": True,
-        "feature_pre_filter": False,
+        "feature_pre_filter": sample.encoder.is_sparse,
+        "histogram_pool_size": 128,  # megabytes
         "verbosity": -1,
     }

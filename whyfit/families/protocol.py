@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import ClassVar, Generic, TypeVar
 
-import numpy as np
-
 from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.budget import Budget
 from whyfit.figures import Epoch
@@ -49,9 +47,7 @@ class Predictor(ABC):
     def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints) -> Forecast:
         """As `predict`, without holding all the rows' features at once."""
         spans = chunks(len(rows), encoder.cells_per_row(inputs), at_least=2048)
-        pieces = [self.predict(encoder.encode(inputs, rows[span])) for span in spans]
-        labels = [piece.labels for piece in pieces if piece.labels is not None]
-        return Forecast(np.concatenate([piece.values for piece in pieces]), np.concatenate(labels) if labels else None)
+        return Forecast.joined([self.predict(encoder.encode(inputs, rows[span])) for span in spans])
 
     def equation(self) -> Equation | None:
         return None
@@ -134,6 +130,8 @@ class Family(ABC, Generic[P]):
     linear: ClassVar[bool] = False
     """Sees curves only through `polynomial`."""
     needs_scaling: ClassVar[bool] = True
+    needs_dense: ClassVar[bool] = False
+    """Is given text and sparse columns as a few dense components."""
     keeps_time: ClassVar[bool] = True
     """Watches `Sample.budget`, or is never slow."""
     strength: ClassVar[str | None] = None

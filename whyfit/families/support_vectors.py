@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.families.protocol import Fitted
+from whyfit.lazy import lazy
 from whyfit.preprocess.explain import Equation
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import chunks
@@ -16,6 +18,7 @@ from whyfit.task import Forecast
 Kernel: TypeAlias = Literal["rbf", "linear", "poly", "sigmoid"]
 
 POLY_DEGREE = 3
+_CSR = ("data", "indices", "indptr", "shape")
 
 
 @dataclass
@@ -24,24 +27,33 @@ class SupportVectors(Fitted):
 
     kernel: Kernel
     gamma: Floats
-    vectors: Floats
+    vectors: Any
+    """An array, or a CSR matrix."""
     coefficients: Floats
     intercepts: Floats
     counts: Ints | None = None
     """How many of the vectors belong to each class."""
     calibration: Floats | None = None
 
+    @classmethod
+    def load(cls, kernel: Kernel, arrays: Arrays) -> "SupportVectors":
+        own: dict[str, Any] = dict(arrays)
+        if "vectors" not in own:
+            *parts, shape = (own.pop(f"vectors.{name}") for name in _CSR)
+            own["vectors"] = sparse.csr_matrix(tuple(parts), shape=tuple(shape))
+        return cls(kernel, **own)
+
     def predict(self, features: Features) -> Forecast:
-        decision = self.decide(features.array())
+        decision = self.decide(features.csr() if sparse.issparse(self.vectors) else features.array())
         if self.calibration is None:
             return Forecast(decision[:, 0])
         first, second = _pairs(len(self.calibration) - 1)
         votes = (decision > 0) @ first + (decision <= 0) @ second
         return Forecast(np.exp(log_probabilities(decision, self.calibration)[0]), votes.argmax(axis=1))
 
-    def decide(self, matrix: Floats) -> Floats:
-        out = np.empty((len(matrix), len(self.intercepts)))
-        for rows in chunks(len(matrix), len(self.vectors), at_least=64):
+    def decide(self, matrix: Any) -> Floats:
+        out = np.empty((matrix.shape[0], len(self.intercepts)))
+        for rows in chunks(len(out), self.vectors.shape[0], at_least=64):
             out[rows] = self._combine(self._similarity(matrix[rows]))
         return out + self.intercepts
 
@@ -52,32 +64,53 @@ class SupportVectors(Fitted):
         return Equation(sign * self.coefficients @ self.vectors, sign * self.intercepts)
 
     def save(self) -> Arrays:
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray) and name[0] != "_"}
+        if "vectors" in arrays:
+            return arrays
+        return arrays | {f"vectors.{name}": np.asarray(getattr(self.vectors, name)) for name in _CSR}
 
     def importances(self) -> Floats:
         """How far the decisions move, squared, when each feature moves by its deviation: from their gradients."""
-        total = np.zeros(self.vectors.shape[1])
-        if not len(self.vectors):
+        count, width = self.vectors.shape
+        total, is_sparse = np.zeros(width), sparse.issparse(self.vectors)
+        if not count:
             return total
-        for point in self.vectors[:: len(self.vectors) // 50 + 1]:
-            similarity, product = self._similarity(point[None])[0], self.gamma * (self.vectors @ point)
-            slope = {"rbf": similarity, "linear": np.ones(1), "poly": product**2, "sigmoid": 1 - similarity**2}
-            towards = self.vectors - point if self.kernel == "rbf" else self.vectors
-            total += (self._combine(towards.T * slope[self.kernel]) ** 2).sum(axis=1)
-        return np.nan_to_num(total * self.vectors.var(axis=0), posinf=0)
+        for at in range(0, count, count // 50 + 1):
+            point = self.vectors[at : at + 1]
+            similarity, product = self._similarity(point)[0], self.gamma * self._products(point)[0]
+            slopes = {"rbf": similarity, "linear": np.ones(count), "poly": product**2, "sigmoid": 1 - similarity**2}
+            slope, centred = slopes[self.kernel], self.kernel == "rbf"
+            gradients = self._combine(self._across.multiply(slope).tocsc() if is_sparse else self._across * slope)
+            total += ((gradients - centred * dense(point).T * self._combine(slope[None])) ** 2).sum(axis=1)
+        spread = Features(np.empty((count, 0)), self.vectors) if is_sparse else Features(self.vectors)
+        return np.nan_to_num(total * spread.spread(np.full(count, 1 / count))[1], posinf=0)
 
-    def _similarity(self, matrix: Floats) -> Floats:
+    @lazy
+    def _across(self) -> Any:
+        return self.vectors.T.tocsr() if sparse.issparse(self.vectors) else self.vectors.T
+
+    @lazy
+    def _squared_lengths(self) -> Floats:
+        return _squared_lengths(self.vectors)
+
+    def _products(self, matrix: Any) -> Floats:
+        return dense(matrix @ self._across)
+
+    def _similarity(self, matrix: Any) -> Floats:
         if self.kernel == "rbf":
-            centre = self.vectors[:1].sum(axis=0)  # far from the origin, the expanded square would cancel to noise
-            matrix, vectors = matrix - centre, self.vectors - centre
-            distances = (matrix**2).sum(axis=1)[:, None] - 2 * matrix @ vectors.T + (vectors**2).sum(axis=1)
+            if sparse.issparse(matrix):
+                distances = _squared_lengths(matrix)[:, None] - 2 * self._products(matrix) + self._squared_lengths
+            else:
+                centre = self.vectors[:1].sum(axis=0)  # far from the origin, the expanded square would cancel to noise
+                matrix, vectors = matrix - centre, self.vectors - centre
+                distances = (matrix**2).sum(axis=1)[:, None] - 2 * matrix @ vectors.T + (vectors**2).sum(axis=1)
             return np.exp(np.clip(-self.gamma * distances, -200, 0))  # any lower, and denormal numbers slow it all
-        products = matrix @ self.vectors.T
+        products = self._products(matrix)
         if self.kernel == "linear":
             return products
         return (self.gamma * products) ** POLY_DEGREE if self.kernel == "poly" else np.tanh(self.gamma * products)
 
-    def _combine(self, by_vector: Floats) -> Floats:
+    def _combine(self, by_vector: Any) -> Floats:
         """Each machine's weighted sum over its vectors."""
         if self.counts is None:
             return by_vector @ self.coefficients.T
@@ -86,6 +119,14 @@ class SupportVectors(Fitted):
         by_class = np.array([self.coefficients[:, span] @ by_vector[:, span].T for span in spans])
         first, second = np.triu_indices(len(self.counts), 1)
         return (by_class[first, second - 1] + by_class[second, first]).T
+
+
+def dense(matrix: Any) -> Floats:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def _squared_lengths(matrix: Any) -> Floats:
+    return matrix.power(2) @ np.ones(matrix.shape[1])
 
 
 def log_probabilities(decision: Floats, calibration: Floats, with_slopes: bool = False) -> tuple[Floats, Floats]:

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
+from scipy import sparse
 
 from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.errors import DataError
 from whyfit.families.protocol import Change, Direction, Fits, FoldByFold, Params, Predictor, more_steps, out_of_steps
-from whyfit.families.support_vectors import Kernel, SupportVectors, log_probabilities
+from whyfit.families.support_vectors import Kernel, SupportVectors, dense, log_probabilities
 from whyfit.preprocess.sample import Sample
 
 MOST_ROWS_TO_PROBE = 3000
@@ -32,9 +33,9 @@ class Svm(FoldByFold[SvmParams]):
 
     def fit(self, sample: Sample, settings: Sequence[SvmParams]) -> Fits:
         (params,) = settings
-        matrix = sample.features.array()
+        matrix = sample.features.csr() if sample.encoder.is_sparse else sample.features.array()
         if isinstance(params.gamma, str):
-            variance = (matrix.var() or 1) if params.gamma == "scale" else 1
+            variance = (_variance(matrix) or 1) if params.gamma == "scale" else 1
             params = params.model_copy(update={"gamma": 1 / (matrix.shape[1] * variance)})
         if len(sample.classes):
             machine = _solve(params, matrix, sample.target, sample.weights, classifies=True)
@@ -47,7 +48,7 @@ class Svm(FoldByFold[SvmParams]):
         return Fits([machine])
 
     def load(self, arrays: Arrays, params: SvmParams) -> Predictor:
-        return SupportVectors(params.kernel, **arrays)
+        return SupportVectors.load(params.kernel, arrays)
 
     def changes(self, params: SvmParams, rows: int) -> Iterator[Change]:
         yield from more_steps(params.max_iter)
@@ -64,6 +65,10 @@ class Svm(FoldByFold[SvmParams]):
         # Weights multiply C, and at a huge one the solver never ends.
         model = {"family": self.name, "C": float(f"{3 / mean_weight:.3g}")}
         return Change("Use a kernel SVM", Direction.EITHER, {"model": model})
+
+
+def _variance(matrix: Any) -> float:
+    return matrix.power(2).mean() - matrix.mean() ** 2 if sparse.issparse(matrix) else matrix.var()
 
 
 def _solve(
@@ -83,7 +88,7 @@ def _solve(
         params.kernel,
         gamma=np.array([params.gamma], float),
         vectors=solved.support_vectors_,
-        coefficients=sign * solved.dual_coef_,
+        coefficients=sign * dense(solved.dual_coef_),
         intercepts=sign * solved.intercept_,
         counts=solved.n_support_ if classifies else None,
     )

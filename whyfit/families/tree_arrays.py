@@ -8,6 +8,7 @@ import numpy as np
 
 from whyfit.arrays import Floats, Ints
 from whyfit.families.protocol import Predictor
+from whyfit.lazy import lazy
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import chunks
 from whyfit.task import Forecast
@@ -38,13 +39,20 @@ class TreeArrays(Predictor):
 
     def predict(self, features: Features) -> Forecast:
         out = np.zeros((len(features), *self.leaves.shape[1:]))
-        for rows in chunks(len(features), features.width // 4, at_least=4096):
+        used, places = self._used
+        features = features.select(used)
+        for rows in chunks(len(features), features.width // 4, at_least=min(4096, 2**24 // (features.width + 1))):
             block = features.take(rows).array(np.float32)  # the precision that the trees were grown on
             for trees in chunks(len(self.roots), 8 * len(block), at_least=1):
-                out[rows] += self.leaves[self._walk(block, self.roots[trees])].sum(axis=0)
+                out[rows] += self.leaves[self._walk(block, places, self.roots[trees])].sum(axis=0)
         return Forecast(out / len(self.roots))
 
-    def _walk(self, block: Floats, roots: Ints) -> Ints:
+    @lazy
+    def _used(self) -> tuple[Ints, Ints]:
+        """The features that some split is on, and each split's place among them."""
+        return np.unique(self.feature, return_inverse=True)
+
+    def _walk(self, block: Floats, features: Ints, roots: Ints) -> Ints:
         """The leaf that each row reaches in each tree."""
         rows, width = block.shape
         values, links = block.ravel(), self.links.ravel()
@@ -53,7 +61,7 @@ class TreeArrays(Predictor):
         walking = np.flatnonzero(at >= 0)
         while len(walking):
             split = at.take(walking)
-            above = values.take(starts.take(walking) + self.feature.take(split)) > self.threshold.take(split)
+            above = values.take(starts.take(walking) + features.take(split)) > self.threshold.take(split)
             at[walking] = following = links.take(2 * split + above)
             walking = walking[following >= 0]
         return ~at.reshape(len(roots), rows)

@@ -1,103 +1,93 @@
-"""Imputation, scaling, products and one-hot encoding, learned from some rows and applied to any."""
+"""From inputs to features: learned from some rows, and applied to any."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from whyfit.arrays import Arrays, Floats, Ints, Precision
-from whyfit.preprocess import polynomial
 from whyfit.preprocess.features import Features, one_hot
-from whyfit.preprocess.inputs import Inputs, Layout, chunks
-from whyfit.preprocess.moments import Spread
+from whyfit.preprocess.inputs import Inputs, chunks
+from whyfit.preprocess.means import Means
+from whyfit.preprocess.numbers import Numbers
 from whyfit.preprocess.options import Preprocess
-from whyfit.preprocess.scaling import Affine, Scaler, learn_scaler, scaler_type
+from whyfit.preprocess.projection import Projection
+from whyfit.preprocess.scaling import Affine
+from whyfit.preprocess.terms import Terms
 
-MOST_LEVELS = 1000
-"""Of one category. Rarer levels are encoded as unseen ones are: with no feature set."""
+MOST_TERMS_SOLVED_DENSE = 1000
 
 
 @dataclass(frozen=True)
 class Encoder:
-    columns: Ints
-    """The numeric columns that vary among the training rows. The others can teach nothing."""
-    fill: Floats
-    slots: Ints
-    """The slots that get a one-hot feature."""
-    scaler: Scaler
-    degree: int = 1
-    rescaler: Scaler | None = None
+    """Its features are the numbers and the means, which are dense, and then the slots and the terms."""
 
-    @classmethod
-    def learn(
-        cls,
-        inputs: Inputs,
-        rows: Ints,
-        weights: Floats | None,
-        spread: Spread,
-        counts: Floats,
-        options: Preprocess,
-        kept: tuple[Ints, Ints] | None = None,
-    ) -> "Encoder":
-        """`spread` is that of the rows' numbers, and `counts` their weight in each slot. `kept` are the columns and
-        the slots to use; left out, all that vary."""
-        columns, slots = kept or (np.flatnonzero(spread.varies), _vocabulary(inputs.layout, counts))
-        spread = spread.take(columns)
-        weight = len(rows) if weights is None else weights.sum()
-        scaler = learn_scaler(
-            options.scale, spread, weight, lambda: _filled(inputs, rows, columns, spread.mean), weights
-        )
-        encoder = cls(columns, spread.mean, slots, scaler, options.polynomial)
-        if options.polynomial == 1:
-            return encoder
-        products = encoder.numbers(inputs, rows)
-        rescaler = learn_scaler(options.scale, Spread.of(products.copy(), weights), weight, lambda: products, weights)
-        return replace(encoder, rescaler=rescaler)
+    numbers: Numbers
+    means: Means | None
+    slots: Ints
+    """Those that get a one-hot feature."""
+    terms: Terms | None
+    projection: Projection | None = None
 
     @property
-    def numeric_width(self) -> int:
-        return polynomial.count_terms(len(self.columns), self.degree)
+    def ends(self) -> Ints:
+        """Of each of the four kinds of feature, before any projection."""
+        means, terms = len(self.means.groups) if self.means else 0, len(self.terms.kept) if self.terms else 0
+        return np.cumsum([self.numbers.width, means, len(self.slots), terms])
 
     @property
     def width(self) -> int:
-        return self.numeric_width + len(self.slots)
+        components, replaced = self.projection.axes.shape if self.projection else (0, 0)
+        return int(self.ends[-1]) - replaced + components
+
+    @property
+    def dense_width(self) -> int:
+        components = len(self.projection.axes) if self.projection else 0
+        return min(int(self.ends[1]) + components, self.width)
+
+    @property
+    def is_sparse(self) -> bool:
+        """It has so many terms that neither its features nor their Gram matrix may be held dense."""
+        return bool(self.terms and not self.projection and len(self.terms.kept) > MOST_TERMS_SOLVED_DENSE)
 
     @property
     def plain_scaler(self) -> Affine | None:
-        """The scaler, if the numeric features are just the columns shifted and scaled."""
-        return self.scaler if isinstance(self.scaler, Affine) and self.degree == 1 else None
+        """The scaler, if the features are just the numeric columns shifted and scaled, and the slots."""
+        numbers = self.numbers
+        if self.means or self.terms or self.projection or numbers.degree > 1 or numbers.fences is not None:
+            return None
+        return numbers.scaler if isinstance(numbers.scaler, Affine) else None
 
     def cells_per_row(self, inputs: Inputs) -> int:
-        return max(self.numeric_width, inputs.numbers.shape[1])
+        """A chunk of rows costs a pass over the terms too, so they count for little."""
+        return max(self.numbers.width, self.dense_width, inputs.numbers.shape[1], inputs.values_per_row // 8)
 
     def encode(self, inputs: Inputs, rows: Ints, dtype: Precision = np.float64) -> Features:
-        return Features(self.numbers(inputs, rows, dtype), self._one_hot(inputs, rows, dtype))
+        split, dense = self.numbers.width, np.empty((len(rows), self.ends[1]), dtype)
+        self.numbers.encode(inputs, rows, dense[:, :split])
+        if self.means:
+            dense[:, split:] = self.means.encode(inputs, rows)
+        hot = self._one_hot(inputs, rows, dtype)
+        if self.terms:
+            terms = self.terms.encode(inputs, rows, dtype)
+            hot = terms if hot is None else sparse.hstack([hot, terms], format="csr")
+        return self.projection.apply(Features(dense, hot)) if self.projection else Features(dense, hot)
 
     def scores(self, inputs: Inputs, rows: Ints, coefficients: Floats) -> Floats:
         """As `encode(...).scores(...)`, a chunk at a time. A plain scale goes into the coefficients, not the rows."""
-        split, plain = self.numeric_width, self.plain_scaler
-        numeric = coefficients[:, :split] / (plain.scale if plain else 1)
-        out = np.empty((len(coefficients), len(rows)))
-        for chunk in chunks(len(rows), self.cells_per_row(inputs), at_least=max(4 * len(coefficients), 16)):
-            some = rows[chunk]
-            block = _filled(inputs, some, self.columns, self.fill) if plain else self.numbers(inputs, some)
-            out[:, chunk] = numeric @ block.T
-        if plain:
-            out -= (numeric @ plain.shift)[:, None]
+        split, plain, out = self.numbers.width, self.plain_scaler, np.empty((len(coefficients), len(rows)))
+        spans = chunks(len(rows), self.cells_per_row(inputs), at_least=max(4 * len(coefficients), 16))
+        if plain is None:
+            for span in spans:
+                out[:, span] = self.encode(inputs, rows[span]).scores(coefficients)
+            return out
+        numeric = coefficients[:, :split] / plain.scale
+        for span in spans:
+            out[:, span] = numeric @ self.numbers.filled(inputs, rows[span]).T
+        out -= (numeric @ plain.shift)[:, None]
         if len(self.slots):
             out += (self._one_hot(inputs, rows, np.float64) @ coefficients[:, split:].T).T
-        return out
-
-    def numbers(self, inputs: Inputs, rows: Ints, dtype: Precision = np.float64) -> Floats:
-        out = np.empty((len(rows), self.numeric_width), dtype)
-        for chunk in chunks(len(rows), self.cells_per_row(inputs)):
-            block = _filled(inputs, rows[chunk], self.columns, self.fill)
-            if self.degree == 1:
-                self.scaler.apply(block, out[chunk])
-            elif self.rescaler is None:
-                out[chunk] = polynomial.expand(self.scaler.apply(block, block), self.degree)
-            else:
-                self.rescaler.apply(polynomial.expand(self.scaler.apply(block, block), self.degree), out[chunk])
         return out
 
     def _one_hot(self, inputs: Inputs, rows: Ints, dtype: Precision) -> Any:
@@ -108,33 +98,19 @@ class Encoder:
         return one_hot(places[inputs.slots.take(rows, axis=0)], len(self.slots), dtype)
 
     def save(self) -> Arrays:
-        arrays = {"columns": self.columns, "fill": self.fill, "slots": self.slots}
-        for name, scaler in (("scaler", self.scaler), ("rescaler", self.rescaler)):
-            if scaler is not None:
-                arrays |= {f"{name}.{field.name}": getattr(scaler, field.name) for field in fields(scaler)}
-        return arrays
+        steps = {
+            "means": self.means.save() if self.means else {},
+            "terms": vars(self.terms) if self.terms else {},
+            "projection": vars(self.projection) if self.projection else {},
+        }
+        named = {f"{step}.{name}": array for step, arrays in steps.items() for name, array in arrays.items()}
+        return {**self.numbers.save(), "slots": self.slots, **named}
 
     @classmethod
     def load(cls, arrays: Arrays, options: Preprocess) -> "Encoder":
-        def scaler(name: str) -> Scaler:
-            kind = scaler_type(options.scale)
-            return kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
+        def step(kind: type, prefix: str) -> Any:
+            own = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+            return kind(**own) if own else None
 
-        rescaler = scaler("rescaler") if options.polynomial > 1 else None
-        return cls(arrays["columns"], arrays["fill"], arrays["slots"], scaler("scaler"), options.polynomial, rescaler)
-
-
-def _filled(inputs: Inputs, rows: Ints, columns: Ints, fill: Floats) -> Floats:
-    block = inputs.gather(rows, columns)
-    if not inputs.complete:
-        np.copyto(block, fill, where=np.isnan(block))
-    return block
-
-
-def _vocabulary(layout: Layout, counts: Floats) -> Ints:
-    kept = [np.empty(0, int)]
-    for start, end in zip(layout.starts[:-1], layout.starts[1:], strict=True):
-        seen = start + np.flatnonzero(counts[start:end])
-        if len(seen) > 1:
-            kept.append(np.sort(seen[np.argsort(-counts[seen], kind="stable")[:MOST_LEVELS]]))
-    return np.concatenate(kept)
+        numbers, projection = Numbers.load(arrays, options), step(Projection, "projection.")
+        return cls(numbers, step(Means, "means."), arrays["slots"], step(Terms, "terms."), projection)

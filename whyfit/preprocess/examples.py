@@ -10,6 +10,7 @@ import numpy as np
 from whyfit.arrays import Floats, Ints
 from whyfit.preprocess.features import Features, one_hot
 from whyfit.preprocess.inputs import Inputs, chunks
+from whyfit.preprocess.means import crowded
 from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.rows import Cell, Rows
@@ -32,8 +33,10 @@ class Examples:
     units: Ints | None
     """Each row's group or rank in time, where validation splits by one."""
     in_time: bool
-    _spreads: dict[Cell, Spread] = field(default_factory=dict)
-    _moments: dict[Cell, Moments] = field(default_factory=dict)
+    copies: int = 0
+    """So many rows at the end are not the table's own."""
+    _spreads: dict[Cell, Spread] = field(default_factory=dict, init=False)
+    _moments: dict[Cell, Moments] = field(default_factory=dict, init=False)
 
     def weights_of(self, rows: Ints) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
@@ -42,7 +45,8 @@ class Examples:
         """Whether each fold's features are just the table's columns, shifted and scaled, and few enough."""
         width = self._width
         plain = self.inputs.complete and options.polynomial == 1 and scaler_type(options.scale) is Affine
-        plain &= not (options.select or options.augment)
+        plain &= not (options.select or options.reduce or options.changes_rows)
+        plain &= self.inputs.terms is None and not len(crowded(self.inputs.layout))
         return plain and width <= training_rows and cells * width**2 <= MOST_SHARED_CELLS
 
     def prepare(self, cells: Sequence[Cell], gram: bool) -> None:
@@ -79,7 +83,7 @@ class Examples:
     def _sum(
         self, cells: Sequence[Cell], known: dict[Cell, Sum], of: Callable[[Ints], Sum], kind: type[Sum], at_least: int
     ) -> None:
-        width = self.inputs.numbers.shape[1] + self.inputs.slots.shape[1]
+        width = self.inputs.values_per_row
         jobs = [
             (cell, cell.index[chunk])
             for cell in cells

@@ -9,12 +9,12 @@ from scipy import sparse
 from whyfit.arrays import Floats, Ints, Precision
 from whyfit.preprocess.inputs import chunks
 
-MOST_DENSE_CELLS = 20_000_000
+MOST_DENSE_CELLS, MOST_DENSE_FEATURES = 20_000_000, 2000
 
 
 @dataclass(frozen=True)
 class Features:
-    """Dense numeric features, and then sparse one-hot ones."""
+    """Dense numeric features, and then sparse ones."""
 
     dense: Floats
     sparse: Any = None
@@ -27,6 +27,8 @@ class Features:
         return self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1])
 
     def take(self, rows: Ints | slice) -> "Features":
+        if isinstance(rows, slice) and range(len(self))[rows] == range(len(self)):
+            return self  # SciPy would copy
         return Features(self.dense[rows], None if self.sparse is None else self.sparse[rows])
 
     def select(self, columns: Ints) -> "Features":
@@ -55,7 +57,9 @@ class Features:
     def spread(self, shares: Floats) -> tuple[Floats, Floats]:
         """Each feature's mean and variance, given the rows' weights adding up to one."""
         mean, split, dtype = self.sums(shares[None])[0].astype(float), self.dense.shape[1], self.dense.dtype
-        variance, centre = mean * (1 - mean), mean[:split].astype(dtype)
+        variance, centre = np.empty(self.width), mean[:split].astype(dtype)
+        if self.sparse is not None:
+            variance[split:] = np.maximum(shares @ squared(self.sparse) - mean[split:] ** 2, 0)
         parts = (shares[rows].astype(dtype) @ (self.dense[rows] - centre) ** 2 for rows in chunks(*self.dense.shape))
         variance[:split] = sum(parts)
         return mean, variance
@@ -66,12 +70,25 @@ class Features:
         return dense if self.sparse is None else np.hstack([dense, self.sparse.astype(dtype).toarray()])
 
     def matrix(self, dtype: Precision = np.float64, prefer_sparse: bool = False) -> Any:
-        """An array, or a sparse matrix where the one-hot part of an array would be wasteful."""
+        """An array, or a sparse matrix where the sparse part of an array would be wasteful."""
         hot = self.width - self.dense.shape[1]
-        if hot <= max(2 * self.dense.shape[1], 32) or not (prefer_sparse or len(self) * hot > MOST_DENSE_CELLS):
-            return self.array(dtype)
+        large = hot > MOST_DENSE_FEATURES or len(self) * hot > MOST_DENSE_CELLS
+        return (
+            self.csr(dtype)
+            if hot > max(2 * self.dense.shape[1], 32) and (prefer_sparse or large)
+            else self.array(dtype)
+        )
+
+    def csr(self, dtype: Precision = np.float64) -> Any:
+        if self.sparse is not None and not self.dense.shape[1]:
+            return self.sparse.astype(dtype, copy=False)
         dense = sparse.csr_matrix(Features(self.dense).array(dtype))
-        return sparse.hstack([dense, self.sparse], format="csr", dtype=dtype)
+        return dense if self.sparse is None else sparse.hstack([dense, self.sparse], format="csr", dtype=dtype)
+
+
+def squared(matrix: Any) -> Any:
+    """Each value of a CSR matrix. It shares the matrix's indices."""
+    return sparse.csr_matrix((matrix.data**2, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def one_hot(places: Ints, width: int, dtype: Precision = np.float64) -> Any:

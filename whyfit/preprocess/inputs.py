@@ -1,49 +1,20 @@
-"""The columns that a model sees, before anything is learned from them."""
+"""The values that a model sees, before anything is learned from them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from whyfit.arrays import Floats, Ints
 from whyfit.data.table import Table
-from whyfit.lazy import lazy
+from whyfit.preprocess import ngrams
+from whyfit.preprocess.layout import Layout
+from whyfit.preprocess.parts import PARTS
 
 CHUNK_CELLS = 400_000
 """Rows are gathered in chunks of about this many values, so that each step on a chunk finds it in the cache."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Input columns by kind. Each level of each category has a slot, and so has each category's missing value."""
-
-    numeric: tuple[str, ...]
-    categories: dict[str, list[str]]
-
-    @classmethod
-    def of(cls, table: Table, names: Sequence[str]) -> "Layout":
-        numeric = tuple(name for name in names if name in table.positions)
-        return cls(numeric, {name: table.levels(name) for name in names if name not in table.positions})
-
-    @property
-    def names(self) -> list[str]:
-        return [*self.numeric, *self.categories]
-
-    @lazy
-    def starts(self) -> Ints:
-        """Each category's first slot, and then the number of slots."""
-        return np.cumsum([0, *(len(levels) + 1 for levels in self.categories.values())])
-
-    @property
-    def slots(self) -> int:
-        return int(self.starts[-1])
-
-    def columns_of(self, slots: Ints) -> Ints:
-        """Each slot's column, as its place in `names`."""
-        return len(self.numeric) + np.searchsorted(self.starts, slots, side="right") - 1
-
-    def slot_names(self) -> list[str]:
-        return [f"{name}={level}" for name, levels in self.categories.items() for level in (*levels, "")]
 
 
 @dataclass(frozen=True)
@@ -54,13 +25,15 @@ class Inputs:
     numbers: Floats
     positions: Ints
     slots: Ints
-    """A row of slots for each row, one for each category; -1 for a level that the layout lacks."""
+    """A row of slots for each row, one for each group; -1 for a level that the layout lacks."""
     complete: bool
     """No number is missing."""
+    terms: Any = None
+    """A CSR matrix, if the layout has any."""
 
     @classmethod
     def of(cls, table: Table, layout: Layout) -> "Inputs":
-        slots = np.empty((table.rows, len(layout.categories)), np.int32)
+        slots = np.empty((table.rows, len(layout.starts) - 1), np.int32)
         for at, (name, levels) in enumerate(layout.categories.items()):
             start = int(layout.starts[at])
             known = {level: start + place for place, level in enumerate(levels)}
@@ -68,10 +41,20 @@ class Inputs:
             slots[:, at] = np.array(by_code, np.int32)[table.codes(name)]
         positions = np.array([table.positions[name] for name in layout.numeric], int)
         complete = not any(table.by_name[name].missing for name in layout.numeric)
-        return cls(layout, table.numbers, positions, slots, complete)
+        return cls(layout, table.numbers, positions, slots, complete, _terms(table, layout)).with_parts()
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @property
+    def levels(self) -> Ints:
+        """The categories' slots."""
+        return self.slots[:, : len(self.layout.categories)]
+
+    @property
+    def values_per_row(self) -> int:
+        terms = 0 if self.terms is None else self.terms.nnz // len(self) + 1
+        return self.numbers.shape[1] + self.slots.shape[1] + terms
 
     def gather(self, rows: Ints, columns: Ints | None = None) -> Floats:
         """A copy of some rows' numbers, which the caller may overwrite."""
@@ -81,7 +64,42 @@ class Inputs:
             return block[:, positions[0] : positions[-1] + 1]
         return block.take(positions, axis=1)
 
+    def take(self, rows: Ints) -> "Inputs":
+        """A copy of some rows, which the caller may overwrite."""
+        numbers, terms = np.ascontiguousarray(self.gather(rows)), None if self.terms is None else self.terms[rows]
+        return replace(
+            self, numbers=numbers, positions=np.arange(numbers.shape[1]), slots=self.slots[rows], terms=terms
+        )
+
+    def with_parts(self) -> "Inputs":
+        """Sets the parts' slots from the numbers, in place."""
+        layout, first = self.layout, len(self.layout.categories)
+        for rows in chunks(len(self), self.numbers.shape[1]) if layout.parts else ():
+            for at, ((_, part), column) in enumerate(zip(layout.parts, layout.part_columns, strict=True), first):
+                self.slots[rows, at] = layout.starts[at] + PARTS[part].of(self.numbers[rows, self.positions[column]])
+        return self
+
 
 def chunks(rows: int, width: int, at_least: int = 16) -> Iterator[slice]:
     step = max(CHUNK_CELLS // max(width, 1), at_least)
     return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def _terms(table: Table, layout: Layout) -> Any:
+    blocks = [ngrams.frequencies(table, name, vocabulary) for name, vocabulary in layout.texts.items()]
+    blocks += [_sparse_columns(table, layout)] if layout.sparse else []
+    if not layout.terms:
+        return None
+    return blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
+
+
+def _sparse_columns(table: Table, layout: Layout) -> Any:
+    """New rows may hold them dense, or not at all: what is absent or missing is zero."""
+    if list(table.sparse_positions) == list(layout.sparse):
+        return table.sparse
+    places, total = layout.sparse_places, sparse.csr_matrix((table.rows, len(layout.sparse)))
+    for matrix, positions in ((table.sparse, table.sparse_positions), (table.numbers, table.positions)):
+        if pairs := [(at, places[name]) for name, at in positions.items() if name in places]:
+            moved = sparse.csr_matrix((np.ones(len(pairs)), np.array(pairs).T), shape=(len(positions), len(places)))
+            total += sparse.csr_matrix(matrix if sparse.issparse(matrix) else np.nan_to_num(matrix)) @ moved
+    return total

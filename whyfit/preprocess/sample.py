@@ -1,9 +1,9 @@
 """What a family is given to learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from whyfit.arrays import Floats, Ints, Precision
 from whyfit.budget import Budget
 from whyfit.lazy import lazy
 from whyfit.preprocess.encoder import Encoder
+from whyfit.preprocess.encoding import learn_encoder
 from whyfit.preprocess.examples import Examples
 from whyfit.preprocess.features import Features
-from whyfit.preprocess.inputs import chunks
+from whyfit.preprocess.inputs import Inputs, chunks
 from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.polynomial import count_terms
-from whyfit.preprocess.rows import Rows, shuffled
-from whyfit.preprocess.selection import most_useful
+from whyfit.preprocess.rows import Cell, Rows, shuffled
 
 FEWEST_CELLS_FOR_SINGLE_PRECISION = 1_000_000
 
@@ -34,6 +34,8 @@ class Sample:
     seed: int
     threads: int
     budget: Budget
+    needs_dense: bool = False
+    """The family cannot learn from sparse terms."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -44,14 +46,33 @@ class Sample:
         vars(other)["budget"] = budget
         return other
 
+    def changed(self, rows: Ints, **examples: Any) -> "Sample":
+        """On other rows, which may repeat, of examples with these changes."""
+        others, cell = replace(self.examples, **examples), Cell(rows)
+        others.prepare([cell], gram=False)
+        return replace(self, examples=others, rows=Rows((cell,)))
+
+    @property
+    def units(self) -> Ints:
+        """For each of the table's rows. A copy that is given its row's stays with it in a solver's own checks."""
+        return np.arange(len(self.examples.inputs)) if self.examples.units is None else self.examples.units
+
+    def with_copies(self, sources: Ints, vary: Callable[[Inputs, slice], Inputs]) -> "Sample":
+        """The copies come after the table's own rows, which keep their numbers. `vary` alters them."""
+        examples, count = self.examples, len(self.examples.inputs)
+        every = np.append(np.arange(count), sources)
+        return self.changed(
+            np.append(self.rows.index, np.arange(count, len(every))),
+            inputs=vary(examples.inputs.take(every), slice(count, None)),
+            target=examples.target[every],
+            weights=examples.weights_of(every),
+            units=self.units[every],
+            copies=examples.copies + len(sources),
+        )
+
     @lazy
     def encoder(self) -> Encoder:
-        learn = partial(Encoder.learn, self.examples.inputs, self.rows.index, self.weights, *self._inputs)
-        if self.options.select is None:
-            return learn(self.options)
-        return learn(
-            self.options, most_useful(self.examples, self.rows.index, learn(Preprocess()), self.options.select)
-        )
+        return learn_encoder(self.examples, self.rows.index, *self._inputs, self.options, self.seed, self.needs_dense)
 
     @lazy
     def spread(self) -> tuple[Floats, Floats]:
@@ -59,7 +80,7 @@ class Sample:
         encoder, scaler = self.encoder, self.encoder.plain_scaler
         if scaler is None:
             return self.compact.spread(self.shares)
-        numbers, shares = self._inputs[0].take(encoder.columns), self._inputs[1][encoder.slots] / self.weight
+        numbers, shares = self._inputs[0].take(encoder.numbers.columns), self._inputs[1][encoder.slots] / self.weight
         mean = np.append((numbers.mean - scaler.shift) / scaler.scale, shares)
         return mean, np.append(numbers.squares / (self.weight * scaler.scale**2), shares * (1 - shares))
 
@@ -99,12 +120,17 @@ class Sample:
         """In all the table's rows, with a category counted once."""
         inputs = self.examples.inputs
         rows = len(inputs) * (1 + (self.options.augment.copies if self.options.augment else 0))
-        return rows * (count_terms(len(inputs.positions), self.options.polynomial) + inputs.slots.shape[1] + 1)
+        return rows * (
+            count_terms(len(inputs.positions), self.options.polynomial)
+            + inputs.values_per_row
+            - inputs.numbers.shape[1]
+            + 1
+        )
 
     @property
     def suits_single_precision(self) -> bool:
         """Passes over a large table are bound by memory, and scaled columns lose nothing that matters in half of it."""
-        large = len(self) * self.encoder.width >= FEWEST_CELLS_FOR_SINGLE_PRECISION
+        large = len(self) * self.encoder.width >= FEWEST_CELLS_FOR_SINGLE_PRECISION and not self.encoder.is_sparse
         return large and self.options.scale != "none" and self.options.polynomial == 1
 
     @lazy
@@ -180,7 +206,7 @@ class Sample:
         assert scaler is not None
         unscaled = np.append(len(self.examples.inputs.positions) + encoder.slots, len(moments.mean) - 1)
         return moments.rescaled(
-            np.concatenate([encoder.columns, unscaled]),
+            np.concatenate([encoder.numbers.columns, unscaled]),
             np.concatenate([scaler.shift, np.zeros(len(unscaled))]),
             np.concatenate([scaler.scale, np.ones(len(unscaled))]),
         )

@@ -9,8 +9,8 @@ from whyfit.preprocess.examples import Examples
 from whyfit.preprocess.inputs import chunks
 
 
-def most_useful(examples: Examples, rows: Ints, encoder: Encoder, count: int) -> tuple[Ints, Ints]:
-    """Of a standardising encoder's columns and slots, those whose variance the target explains most."""
+def most_useful(examples: Examples, rows: Ints, encoder: Encoder, count: int) -> Ints:
+    """Of an encoder whose numbers are standardised, the features whose variance the target explains most."""
     weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
     shares, target = weights / weights.sum(), examples.target[rows]
     if examples.classes:
@@ -20,12 +20,11 @@ def most_useful(examples: Examples, rows: Ints, encoder: Encoder, count: int) ->
         centred = target - shares @ target
         basis = sparse.csc_matrix([shares, shares * centred / (np.sqrt(shares @ centred**2) or 1)])
     products: Floats = np.zeros((basis.shape[0], encoder.width))
-    mean = np.zeros(encoder.width)
+    mean, squares = np.zeros((2, encoder.width))
     for span in chunks(len(rows), encoder.cells_per_row(examples.inputs) + basis.shape[0]):
-        features = encoder.encode(examples.inputs, rows[span])
+        features, share = encoder.encode(examples.inputs, rows[span]), shares[span].sum()
         products += features.sums(basis[:, span].toarray())
-        mean += features.sums(shares[None, span])[0]
-    split = len(encoder.columns)
-    variance = np.append(np.ones(split), (mean * (1 - mean))[split:])
-    kept = np.sort(np.argsort(-((products**2).sum(axis=0) - mean**2) / variance, kind="stable")[:count])
-    return encoder.columns[kept[kept < split]], encoder.slots[kept[kept >= split] - split]
+        own_mean, variance = features.spread(shares[span] / share)
+        mean, squares = mean + share * own_mean, squares + share * (variance + own_mean**2)
+    explained = ((products**2).sum(axis=0) - mean**2) / np.maximum(squares - mean**2, 1e-300)
+    return np.sort(np.argsort(-explained, kind="stable")[:count])

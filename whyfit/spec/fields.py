@@ -100,10 +100,16 @@ class Spec(Recipe):
     test_dataset: str | None = None
     target: str
     task: Task | None = Field(None, description="Left out: inferred from the target, the family and the metric.")
+    include: list[str] = Field(default_factory=list, description="Columns to use although they look like ids.")
     weight: str | None = Field(None, description="A column of row weights.")
     metric: MetricName | None = Field(None, description="Left out: rmse, or log_loss for classes.")
     positive: Label | None = Field(None, description="Of two classes. Left out: the rarer one.")
-    threshold: float | None = Field(None, gt=0, lt=1, description="The probability from which a row is positive.")
+    threshold: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="The probability from which a row is positive. Left out: tuned for f1 and balanced_accuracy.",
+    )
     seed: int = Field(0, ge=0, le=2**32 - 1)
     search: dict[str, Any] | list[Json] | None = Field(None, description="Paths to lists of values, or patches.")
     validation: Annotated[Validation, Field(discriminator="scheme"), _of_default_kind("validation")] = KFold()

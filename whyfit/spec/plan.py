@@ -2,26 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from whyfit.data.rows import table_from_rows
-from whyfit.data.table import Column, ColumnType
+from whyfit.data.table import Column
 from whyfit.errors import DataError, Fault, SpecError, quoted
 from whyfit.families.protocol import Change, Problem, When
 from whyfit.families.registry import FAMILIES, Auto, probes, suited
 from whyfit.lazy import lazy
-from whyfit.preprocess.encoder import MOST_LEVELS
+from whyfit.preprocess.encoding import DENSE_TERMS
 from whyfit.preprocess.polynomial import count_terms
 from whyfit.preprocess.target import MUST_EXCEED
 from whyfit.record import Json
 from whyfit.spec import patch, roles, search
-from whyfit.spec.fields import ByGroup, MetricName, Recipe, Spec
+from whyfit.spec.fields import ByGroup, ByTime, MetricName, Recipe, Spec
 from whyfit.spec.parsing import parse, pointer
 from whyfit.spec.profile import Profile
+from whyfit.spec.selection import Selection
 from whyfit.task import Task
 
-MOST_EXPANDED_FEATURES = 20_000
-MOST_PRODUCT_CELLS = 250_000_000
+MOST_TERMS_TO_PROBE = 2000
+"""For a model that is not linear."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,6 @@ class Candidate:
         """Candidates that have the same one can be fitted together."""
         recipe = self.recipe
         return tuple(recipe.ignore), recipe.preprocess, FAMILIES[recipe.model.family].path(recipe.model)
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The columns that a model sees under one list of ignored ones."""
-
-    names: tuple[str, ...]
-    numeric: int
-    levels: int
 
 
 @dataclass(frozen=True)
@@ -116,7 +108,18 @@ class Plan:
     def contenders(self) -> list[Change]:
         """The probes, and the models that are worth trying as remedies."""
         weight = self.profile.by_name[self.spec.weight].mean if self.spec.weight is not None else None
-        return probes(self.task, self.classes, self.profile.rows, weight or 1.0)
+        found = probes(self.task, self.classes, self.profile.rows, weight or 1.0)
+        if self.selection(self.spec).terms <= MOST_TERMS_TO_PROBE:
+            return found
+        fewer = {"preprocess": {"select": MOST_TERMS_TO_PROBE}}
+        return [
+            each if FAMILIES[each.patch["model"]["family"]].linear else replace(each, patch=each.patch | fewer)
+            for each in found
+        ]
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return self.classes == 2 and self.metric in ("f1", "balanced_accuracy") and self.spec.threshold is None
 
     @property
     def classes(self) -> int:
@@ -129,8 +132,15 @@ class Plan:
     def candidate(self, change: Json) -> Candidate:
         varied = {name: value for name, value in self.sent.items() if name in Recipe.model_fields}
         recipe = parse(Recipe, patch.apply(varied, change))
-        self._check_width(recipe)
+        if self.selection(recipe).sparse and "scale" not in recipe.preprocess.model_fields_set:
+            # Divided by their deviations, the rarest columns would drown out the rest.
+            recipe = recipe.model_copy(update={"preprocess": recipe.preprocess.model_copy(update={"scale": "minmax"})})
+        self.selection(recipe).check(recipe.preprocess, self.profile.rows)
         self._check_transform(recipe)
+        if recipe.preprocess.balance != "none" and self.task != "classification":
+            raise SpecError(
+                "Only classes can be balanced, and this is regression. Leave it out.", "/preprocess/balance"
+            )
         if family := FAMILIES.get(recipe.model.family):
             if family not in suited(self.task, self.classes):
                 fitting = [other.name for other in suited(self.task, self.classes)]
@@ -153,38 +163,23 @@ class Plan:
         """The spec in full. With a recipe, it shows what the search and the penalty path chose."""
         if recipe is None:
             recipe = self.candidates[0].recipe if len(self.candidates) == 1 else self.spec
-        chosen = {"ignore": [*recipe.ignore, *self.unusable(recipe)], "preprocess": recipe.preprocess}
+        chosen = {"ignore": [*recipe.ignore, *self.selection(recipe).ids], "preprocess": recipe.preprocess}
         return self.spec.model_copy(update={**chosen, "model": recipe.model, "device": self.device}).model_dump(
             mode="json"
         )
 
-    def unusable(self, recipe: Recipe) -> list[str]:
-        """Columns of text or ids, which are left out unasked."""
-        taken = self._taken(recipe)
-        return [c.name for c in self.profile.columns if c.type is ColumnType.TEXT and c.name not in taken]
-
     def selection(self, recipe: Recipe) -> Selection:
         key = tuple(recipe.ignore)
         if key not in self._selections:
-            for at, name in enumerate(key):
-                self.profile.column(name, pointer("ignore", at))
-            taken = self._taken(recipe)
-            columns = [c for c in self.profile.columns if c.name not in taken and c.type is not ColumnType.TEXT]
-            if not columns:
-                text = (
-                    f" Columns of text or ids are not used: {quoted(unused)}."
-                    if (unused := self.unusable(recipe))
-                    else ""
-                )
-                raise SpecError(f"No column is left to learn from.{text} Ignore fewer, or add some.", "/ignore")
-            for column in columns:
-                roles.check_size(column, "/ignore")
-            levels = [min(c.distinct + 1, MOST_LEVELS) for c in columns if not c.type.is_numeric]
-            self._selections[key] = Selection(tuple(c.name for c in columns), len(columns) - len(levels), sum(levels))
+            for where, names in (("ignore", key), ("include", self.spec.include)):
+                for at, name in enumerate(names):
+                    self.profile.column(name, pointer(where, at))
+            ordering = [self.spec.validation.column] if isinstance(self.spec.validation, ByTime) else []
+            self._selections[key] = Selection.of(self.profile, self._taken(recipe), {*self.spec.include, *ordering})
         return self._selections[key]
 
     def check_test(self, test: Profile) -> None:
-        needed = self.columns_in_use
+        needed = [name for name in self.columns_in_use if not self.profile.by_name[name].is_sparse]
         if not test.absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
             detail = f"The test dataset has no column {quoted(absent)}. Add it there, or ignore it."
             raise SpecError(detail, "/test_dataset")
@@ -198,10 +193,12 @@ class Plan:
                     raise SpecError(f"{detail} Correct it there, or ignore it.", "/test_dataset") from None
 
     def _problem(self, recipe: Recipe) -> Problem:
-        selection = self.selection(recipe)
-        numeric = count_terms(selection.numeric, recipe.preprocess.polynomial)
-        rows = min(self.profile.rows - self.target.missing, recipe.preprocess.max_rows or self.profile.rows)
-        return Problem(self.classes, rows, numeric, len(selection.names) - selection.numeric, selection.levels)
+        selection, options = self.selection(recipe), recipe.preprocess
+        numeric = count_terms(selection.numeric, options.polynomial) + min(selection.terms, DENSE_TERMS)
+        rows = min(self.profile.rows - self.target.missing, options.max_rows or self.profile.rows)
+        if options.reduce:
+            return Problem(self.classes, rows, min(options.reduce, numeric + selection.features), 0, 0)
+        return Problem(self.classes, rows, numeric, selection.groups, selection.levels)
 
     def _gains_from_gpu(self, recipe: Recipe, candidates: int) -> bool | None:
         validation = self.spec.validation
@@ -212,24 +209,6 @@ class Plan:
         # Held-out groups are never among the training ones, so the group's name can only mislead.
         group = self.spec.validation.column if isinstance(self.spec.validation, ByGroup) else None
         return {self.spec.target, self.spec.weight, group, *recipe.ignore}
-
-    def _check_width(self, recipe: Recipe) -> None:
-        selection, degree = self.selection(recipe), recipe.preprocess.polynomial
-        if selection.levels > MOST_EXPANDED_FEATURES:
-            detail = f"The categories make {selection.levels:,} features; the limit is {MOST_EXPANDED_FEATURES:,}."
-            raise SpecError(f"{detail} Ignore those with the most values.", "/ignore")
-        terms = count_terms(min(selection.numeric, recipe.preprocess.select or selection.numeric), degree)
-        rows = self.profile.rows * (1 + (recipe.preprocess.augment.copies if recipe.preprocess.augment else 0))
-        if recipe.preprocess.augment and rows * max(selection.numeric, terms) > MOST_PRODUCT_CELLS:
-            detail = f"With the copies there would be over {MOST_PRODUCT_CELLS:,} numbers. Make fewer."
-            raise SpecError(detail, "/preprocess/augment/copies")
-        most = min(MOST_EXPANDED_FEATURES, MOST_PRODUCT_CELLS // self.profile.rows)
-        if degree > 1 and terms > most:
-            raise SpecError(
-                f"Degree {degree} on {selection.numeric:,} columns makes {terms:,} features; the limit for "
-                f"{self.profile.rows:,} rows is {most:,}. Lower the degree, or ignore some columns.",
-                "/preprocess/polynomial",
-            )
 
     def _check_transform(self, recipe: Recipe) -> None:
         transform, lowest = recipe.preprocess.target, self.target.min

@@ -12,6 +12,11 @@ _ID = re.compile(
     r"(?:^|[^A-Za-z])(?i:id|uuid|key|patient|subject|user|customer|session|person|device|group)$"
     r"|[a-z]I[dD]$|^(?i:id)[_ ]"
 )
+_ROW_NUMBER = re.compile(
+    r"(?i)(?:^|[^a-z])(?:no|nr|number|index|idx|row|rownames?|guid)\.?$|^(?:#|column_1|unnamed: 0|\.\.\.1)$"
+)
+FEWEST_WORDS = 1.5
+"""In a value of a column that is text, and not an id."""
 
 
 def is_named_like_an_id(name: str) -> bool:
@@ -23,8 +28,19 @@ def is_id_like(column: Column, rows: int) -> bool:
     if column.distinct < max(0.95 * rows, 20) or column.type is ColumnType.DATETIME:
         return False
     if not column.type.is_numeric:
-        return True
+        return column.type is ColumnType.CATEGORY or column.words < FEWEST_WORDS
     return column.whole and (is_named_like_an_id(column.name) or (column.max or 0) - (column.min or 0) < 2 * rows)
+
+
+def is_id(column: Column, rows: int) -> bool:
+    """Surely so. A counter under any other name may be a year or a dose, and is kept."""
+    if column.type is ColumnType.TEXT:
+        return column.words < FEWEST_WORDS and column.distinct > 0.9 * (rows - column.missing)
+    if not is_id_like(column, rows):
+        return False
+    if column.type is ColumnType.CATEGORY:
+        return column.words < FEWEST_WORDS
+    return is_named_like_an_id(column.name) or bool(_ROW_NUMBER.search(column.name))
 
 
 @dataclass(frozen=True)

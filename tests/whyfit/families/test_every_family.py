@@ -7,13 +7,10 @@ import polars as pl
 import pytest
 
 import whyfit
-from tests.support.tables import CLASSIFIERS, REGRESSORS, csv, fit, mixed, outputs, small
+from tests.support.tables import EVERY, csv, every_family, fit, mixed, outputs, small
 from whyfit import model_file
 from whyfit.errors import DataError
 from whyfit.families.registry import FAMILIES
-
-EVERY = [(family, 0) for family in REGRESSORS] + [(family, 3) for family in CLASSIFIERS]
-every_family = pytest.mark.parametrize(("family", "classes"), EVERY)
 
 
 def test_no_family_is_left_out_of_these_checks():
@@ -50,53 +47,12 @@ def test_the_column_that_matters_most_is_the_most_important(family, classes):
 
 
 @every_family
-def test_constant_and_empty_columns_change_nothing_and_are_named(family, classes):
-    frame = mixed(classes=classes)
-    padded = frame.select(
-        pl.lit(7.1).alias("seven"), pl.lit(None, pl.Float64).alias("empty"), pl.lit("k").alias("same"), pl.all()
-    )
-    result = fit(padded, small(family))
-    np.testing.assert_allclose(
-        outputs(result.model, padded), outputs(fit(frame, small(family)).model, frame), atol=1e-6
-    )
-    assert result.report.diagnosis.findings[0].columns == ["seven", "empty", "same"]
-
-
-@every_family
 def test_with_nothing_to_learn_from_the_model_is_the_constant(family, classes):
     frame = mixed(classes=classes).select("y", x=1)
     result = fit(frame, small(family))
     assert result.report.diagnosis.scores.validation == pytest.approx(result.report.diagnosis.scores.baseline)
     assert np.ptp(outputs(result.model, frame), axis=0).max() == 0
     assert result.model.describe().importances == {"x": 0}
-
-
-@every_family
-def test_new_rows_may_be_reordered_incomplete_and_strange(family, classes):
-    frame = mixed(classes=classes).rename({"x0": "size[cm]", "x1": "a:b", "x2": "x, y", "x3": "größe"})
-    model, row = fit(frame, small(family)).model, frame.row(0, named=True)
-    assert model.predict([dict(reversed(row.items())) | {"extra": 1, "y": "junk"}]) == model.predict([row])
-    strange = model.predict([row | {"colour": "mauve", "größe": None}])
-    assert len(strange.predictions) == 1
-    assert '"colour" holds "mauve"' in strange.warnings[0]
-    with pytest.raises(DataError, match='no column "a:b"'):
-        model.predict([{name: value for name, value in row.items() if name != "a:b"}])
-
-
-@pytest.mark.parametrize("family", CLASSIFIERS)
-@pytest.mark.parametrize("labels", [["a"] * 60 + ["b"] * 39 + ["c"], ["a"] * 99 + ["c"]], ids=["three", "two"])
-def test_a_class_with_one_row_is_kept_and_named(family, labels):
-    result = fit(mixed(100).with_columns(y=pl.Series(labels)), small(family))
-    assert '"c"' in result.report.warnings[0]
-    assert outputs(result.model, mixed(5)).shape == (5, len(set(labels)))
-
-
-@pytest.mark.parametrize("labels", [[False, True], [-1, 1], [0.5, 1.5], ["no", "yes"], ["01", "02"]], ids=str)
-def test_labels_come_back_in_the_type_that_they_came_in(labels):
-    frame = mixed(classes=2).with_columns(pl.col("y").replace_strict(["a", "b"], labels))
-    reply = fit(frame, "logistic").model.predict(frame.head().to_dicts())
-    assert [(type(label), label) for label in reply.classes] == [(type(label), label) for label in labels]
-    assert {type(label) for label in reply.predictions} == {type(labels[0])}
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 from sklearn import preprocessing
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 
 from tests.support.tables import fit, mixed, outputs
 
@@ -32,7 +32,8 @@ def test_each_scale_and_degree_agrees_with_a_scikit_learn_pipeline(scale, degree
     if missing:
         frame, fresh = (each.with_columns(pl.when(pl.col("w") > 0.7).then("x0")) for each in (frame, fresh))
     products = [preprocessing.PolynomialFeatures(degree, include_bias=False), SCALERS[scale]()] if degree > 1 else []
-    peer = make_pipeline(SimpleImputer(), SCALERS[scale](), *products, Ridge(20)).fit(numbers(frame), frame["y"])
+    features = make_union(make_pipeline(SimpleImputer(), SCALERS[scale](), *products), MissingIndicator())
+    peer = make_pipeline(features, Ridge(20)).fit(numbers(frame), frame["y"])
     ours = fit(frame, RIDGE, preprocess={"scale": scale, "polynomial": degree}).model
     # A value that falls on a knot of the quantiles lands to either side of it by rounding.
     np.testing.assert_allclose(

@@ -9,9 +9,8 @@ import polars as pl
 import pytest
 
 import whyfit
-from tests.support.tables import CLASSIFIERS, REGRESSORS, fit, mixed, small
+from tests.support.tables import CLASSIFIERS, PENALTIES, REGRESSORS, fit, mixed, small
 
-PENALTIES = {"ridge": {"alpha": 1}, "lasso": {"alpha": 0.01}, "elastic_net": {"alpha": 0.01}, "logistic": {"C": 1}}
 SCHEMES = [
     {"scheme": "holdout"},
     {"scheme": "group", "column": "unit"},
@@ -61,6 +60,16 @@ def test_no_scaler_sees_the_held_out_fold(scale, polynomial):
 @pytest.mark.parametrize("validation", SCHEMES, ids=str)
 def test_no_scheme_lets_held_out_rows_in(validation):
     assert_sealed(mixed().with_columns(unit=pl.int_range(200) // 4), "ridge", validation=validation)
+
+
+@pytest.mark.parametrize(
+    "steps", [{}, {"select": 9}, {"reduce": 4}, {"outliers": "clip"}, {"outliers": "drop"}, {"augment": {}}], ids=str
+)
+def test_no_step_sees_the_held_out_fold(steps):
+    """`colour` is a text here, and `shop` has too many values for a feature each."""
+    words = pl.format("{} and {} no {}", "colour", (pl.col("x2") // 100), pl.int_range(2400))
+    frame = mixed(2400).with_columns(colour=words, shop=pl.format("s{}", pl.int_range(2400) % 1100))
+    assert_sealed(frame, "ridge", preprocess=steps)
 
 
 def test_the_test_rows_change_neither_the_model_nor_the_remedies(tmp_path):

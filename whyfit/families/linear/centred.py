@@ -17,7 +17,8 @@ class Centred:
 
     @property
     def is_wide(self) -> bool:
-        return self.sample.encoder.width >= len(self.sample)
+        """Too wide for a Gram matrix."""
+        return self.sample.encoder.width >= len(self.sample) or self.sample.encoder.is_sparse
 
     @property
     def weight(self) -> float:
@@ -53,6 +54,9 @@ class Centred:
     @lazy
     def products(self) -> Floats:
         """Of each feature with the target."""
+        sample = self.sample
+        if sample.encoder.is_sparse:
+            return sample.features.sums((sample.shares * self.weight * (sample.target - self.mean[-1]))[None])[0]
         return self.rows[1] @ self.rows[0] if self.is_wide else self.sample.moments.gram[-1, :-1].copy()
 
     @lazy

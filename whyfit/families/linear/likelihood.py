@@ -10,7 +10,7 @@ import numpy as np
 from whyfit.arrays import Floats, Ints
 from whyfit.families.linear.model import probabilities
 from whyfit.lazy import lazy
-from whyfit.preprocess.features import Features
+from whyfit.preprocess.features import Features, squared
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.moments import Moments
 
@@ -118,7 +118,7 @@ class Likelihood:
         split = dense.shape[1]
         scale = inverse[:split].astype(dense.dtype)
         lengths = 1 + np.concatenate([np.square(dense[chunk]) @ scale for chunk in chunks(*dense.shape)])
-        return lengths if hot is None else lengths + hot @ inverse[split:]
+        return lengths if hot is None else lengths + squared(hot) @ inverse[split:]
 
     @lazy
     def _blocks(self) -> list[tuple[slice, Features, Floats, Floats]]:

@@ -82,7 +82,7 @@ class _Space:
         self.centre = np.zeros(width)
         self.rotation: tuple[Floats, Floats] | None = None
 
-        if may_rotate and width > 1.5 * len(sample):
+        if may_rotate and width > 1.5 * len(sample) and not sample.encoder.is_sparse:
             # An L2 penalty keeps the coefficients within the span of the rows, which has fewer dimensions.
             matrix = self.encoded.array(dtype.type)
             self.centre = shares @ matrix

@@ -126,4 +126,5 @@ def _ridge_grid(problem: Centred) -> Floats:
     squares = problem.squares[:-1][problem.squares[:-1] > 0]
     if not len(squares):
         return np.ones(1)
-    return np.geomspace(10 * squares.sum(), 1e-6 * np.median(squares), PATH_LENGTH)
+    faint = 1e-2 if problem.sample.encoder.is_sparse else 1e-6  # steps grow with the condition number
+    return np.geomspace(10 * squares.sum(), faint * np.median(squares), PATH_LENGTH)

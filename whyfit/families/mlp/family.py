@@ -54,6 +54,7 @@ class _Networks(Fits):
 
 class Mlp(Stacking[MlpParams]):
     params = MlpParams
+    needs_dense = True
     libraries = ("whyfit.families.mlp.engine.rates",)
 
     def resolve(self, params: MlpParams, problem: Problem) -> MlpParams:

@@ -72,8 +72,10 @@ class Material:
         target = np.searchsorted(classes, target) if units is None else (target - units[0]) / units[1]
         weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
 
-        levels = Levels.of(examples.inputs.layout.columns_of(encoder.slots), params.embedding > 0)
-        numbers = np.empty((len(rows), encoder.numeric_width), np.float32)
+        levels = Levels.of(
+            examples.inputs.layout.groups_of(encoder.slots[: encoder.width - encoder.dense_width]), params.embedding > 0
+        )
+        numbers = np.empty((len(rows), encoder.dense_width), np.float32)
         codes = np.tile(levels.unknown.astype(np.int32), (len(rows), 1))
         for span in chunks(len(rows), encoder.cells_per_row(examples.inputs) + codes.shape[1]):
             features = encoder.encode(examples.inputs, rows[span])
