@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install run test lint bench gpu constraints
+.PHONY: install run test lint bench resilience gpu constraints
 
 install: $(INSTALLED)
 
@@ -16,7 +16,7 @@ run: install
 	@exec $(BIN)/whyfit serve $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
@@ -27,6 +27,11 @@ lint: install
 bench: install
 	$(BIN)/python -m benchmarks.latency
 	status=0; for each in linear neural neural_defaults diagnosis degrees; do $(BIN)/python -m benchmarks.$$each || status=1; done; exit $$status
+
+resilience: install
+	$(BIN)/python -m benchmarks.crashes
+	$(BIN)/python -m benchmarks.load
+	FUZZ_EXAMPLES=200 $(BIN)/pytest --capture no tests/app/test_contract.py
 
 gpu: install
 	$(BIN)/pytest --noconftest tests/gpu

@@ -5,7 +5,6 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from pydantic.json_schema import models_json_schema
-from threadpoolctl import threadpool_limits
 
 from app import problems
 from app.access import Access
@@ -39,7 +38,6 @@ def create_app(context: Context) -> FastAPI:
     for routes in (datasets, runs, events, results, service):
         app.include_router(routes.router)
     _document_schemas(app)
-    threadpool_limits(1, "blas")  # requests already run side by side
     return app
 
 

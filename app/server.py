@@ -3,6 +3,7 @@
 import socket
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from app import webhooks
 from app.api import create_app
@@ -15,6 +16,7 @@ from workers.queue import Queue
 class Server(uvicorn.Server):
     def __init__(self, store: Store, queue: Queue) -> None:
         self.context = Context(store, queue)
+        threadpool_limits(1, "blas")  # requests already run side by side
         if store.settings.webhook_hosts:
             chores.repeat(webhooks.Sender(store.database, store.settings).send_those_due, webhooks.POLL_SECONDS)
         # Idle connections outlast clients' usual 5 s, so that one is not closed just as it is being reused.

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -76,6 +77,8 @@ class Blobs:
 
 
 def is_full(error: OSError) -> bool:
+    if error.errno is None:  # NumPy and the libraries written in Rust say so only in words
+        return bool(re.search(f"requested and [0-9]+ written|os error {errno.ENOSPC}", str(error)))
     return error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 

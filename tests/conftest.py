@@ -31,8 +31,8 @@ def shared():
 @pytest.fixture(scope="session")
 def postgres(require):
     require(servers.postgres_folder(), "PostgreSQL")
-    with servers.postgres_url() as url:
-        yield url
+    with servers.Postgres() as server:
+        yield server.url
 
 
 @pytest.fixture(scope="session")
@@ -43,11 +43,11 @@ def embedded(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def external(tmp_path_factory, require, postgres):
-    require(servers.redis_program(), "Redis")
+    require(servers.program("redis-server"), "Redis")
     folder = tmp_path_factory.mktemp("external")
     with (
-        servers.redis_url() as redis,
-        Service(folder, WHYFIT_BROKER_URL=redis, WHYFIT_DATABASE_URL=postgres) as service,
+        servers.Redis() as redis,
+        Service(folder, WHYFIT_BROKER_URL=redis.url, WHYFIT_DATABASE_URL=postgres) as service,
     ):
         yield service
     assert not list(folder.glob("*/*.db"))

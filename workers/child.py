@@ -72,7 +72,7 @@ class _Reporter(Listener):
             try:
                 result.held_out.save(folder / blobs.HELD_OUT)
             except SafetensorError as error:  # which is how it reports a full disk
-                raise OSError(None, str(error)) from error
+                raise OSError(str(error)) from error
             self.saved = result.model
         self.send(event, report=result.report, folder=folder)
 

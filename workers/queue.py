@@ -23,7 +23,9 @@ class Queue:
             task_default_queue=CPU,
             task_ignore_result=True,
             task_publish_retry=False,
-            worker_prefetch_multiplier=1,
+            # No limit: the solo pool asks for a message only when it is free anyway. With a limit, an acknowledgement
+            # that Redis was not there to take would count against it for good, and the worker would take no more.
+            worker_prefetch_multiplier=0,
             worker_hijack_root_logger=False,
             worker_enable_remote_control=False,
             broker_connection_max_retries=None,

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tests.support.service import WHYFIT, Service
+from tests.support.service import API_ALONE, Service
 from tests.support.tables import CLASSIFIERS, QUICK, REGRESSORS, csv, small
 
 RUN_CALLS = ["/runs/{}", "/runs/{}/metrics", "/runs/{}/predictions", "/runs/{}/model", "/diagnose/{}"]
@@ -101,7 +101,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         with Service(scratch, PYTHONPATH=str(checkout)) as service:
             recorded = record(service, folder)
-        with Service(scratch, [WHYFIT, "api", "--port", "0"], PYTHONPATH=str(checkout)) as api:
+            service.stop()
+        with Service(scratch, API_ALONE, PYTHONPATH=str(checkout)) as api:
             recorded["queued"] = api.submit(QUICK, f"/runs/{next(iter(recorded['predictions']))}/rerun")["id"]
         data = Path(scratch) / "whyfit-data"
         for file in data.glob("*.db"):

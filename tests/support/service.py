@@ -16,6 +16,7 @@ import psutil
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 WHYFIT = str(Path(sys.executable).with_name("whyfit"))
+API_ALONE = (WHYFIT, "api", "--port", "0")
 
 
 def clean_environment(**extra):
@@ -38,41 +39,44 @@ def is_alive(process):
     return False
 
 
-class Service:
-    def __init__(self, folder, command=(WHYFIT, "serve", "--port", "0"), **environment):
+class Process:
+    """With its children."""
+
+    def __init__(self, folder, command, stdout=None, stderr=None, **environment):
+        self.started = time.monotonic()
         self.process = subprocess.Popen(
             command,
             cwd=folder,
             env=clean_environment(**environment),
-            stdout=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
             text=True,
             start_new_session=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell ignores it in background jobs
         )
-        lines = (re.search(r"listening on (http://[^,]+)", line) for line in self.process.stdout)
-        found = next(filter(None, lines), None)
-        assert found, "the service did not start"
-        self.url = found[1]
-        self.http = httpx.Client(base_url=self.url, timeout=150, trust_env=False)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.http.close()
-        processes = self.processes()
-        self.process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(10)
-        for process in processes:
+        self.kill()
+
+    def kill(self):
+        for process in self.processes():
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        self.process.stdout.close()
+        self.process.wait()
+
+    def stop(self):
+        processes = self.processes()
+        self.process.terminate()
+        eventually(lambda: not any(map(is_alive, processes)))
 
     def processes(self):
         with suppress(psutil.NoSuchProcess):
-            main = psutil.Process(self.process.pid)
-            return [main, *main.children(recursive=True)]
+            if self.process.poll() is None:  # or its id may be another's by now
+                main = psutil.Process(self.process.pid)
+                return [main, *main.children(recursive=True)]
         return []
 
     def child(self, command):
@@ -83,6 +87,21 @@ class Service:
                 return next((each for each in self.processes() if command in each.cmdline()), None)
 
         return eventually(find)
+
+
+class Service(Process):
+    def __init__(self, folder, command=(WHYFIT, "serve", "--port", "0"), **environment):
+        super().__init__(folder, command, subprocess.PIPE, **environment)
+        lines = (re.search(r"listening on (http://[^,]+)", line) for line in self.process.stdout)
+        found = next(filter(None, lines), None)
+        assert found, "the service did not start"
+        self.url = found[1]
+        self.http = httpx.Client(base_url=self.url, timeout=150, trust_env=False)
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.kill()
+        self.process.stdout.close()
 
     def json(self, method, path, expect=200, **request):
         reply = self.http.request(method, path, **request)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import servers
 from tests.support.networks import PLAIN, normal
-from tests.support.service import WHYFIT, Service, eventually, is_alive
+from tests.support.service import API_ALONE, Service, eventually, is_alive
 from tests.support.tables import QUICK, csv, mixed
 
 RIDGE = {"target": "y", "model": {"family": "ridge"}, **QUICK}
@@ -131,7 +131,7 @@ def test_a_dead_worker_is_replaced_and_a_dead_service_leaves_no_orphan(tmp_path,
 
 
 def test_a_run_whose_message_is_lost_is_found_by_the_sweep(tmp_path):
-    with Service(tmp_path, [WHYFIT, "api", "--port", "0"]) as api:
+    with Service(tmp_path, API_ALONE) as api:
         run = api.submit({"dataset": api.upload(csv(mixed())), **RIDGE})
     with closing(sqlite3.connect(tmp_path / "whyfit-data/broker.db")) as broker, broker:
         assert broker.execute("DELETE FROM kombu_message").rowcount == 1
@@ -140,14 +140,14 @@ def test_a_run_whose_message_is_lost_is_found_by_the_sweep(tmp_path):
 
 
 def test_a_run_is_accepted_while_redis_is_down_and_trained_when_it_is_back(tmp_path, require):
-    require(servers.redis_program(), "Redis")
-    with servers.redis_url(port := servers.free_port()) as url:
-        service = Service(tmp_path, WHYFIT_BROKER_URL=url)
+    require(servers.program("redis-server"), "Redis")
+    with servers.Redis() as redis, Service(tmp_path, WHYFIT_BROKER_URL=redis.url) as service:
         ridge(service)
-    with service:
+        redis.stop()
         run = service.submit({"dataset": service.upload(csv(mixed())), **RIDGE})
-        with servers.redis_url(port):
-            assert service.finish(run)["status"] == "succeeded"
+        assert service.get("/readyz", expect=503)["detail"] == "No broker can be reached."
+        redis.start()
+        assert service.finish(run)["status"] == "succeeded"
 
 
 @pytest.mark.parametrize("victim", ["worker", "trainer"])

@@ -1,0 +1,84 @@
+"""Blobs in S3, with an API and a worker that share no folder."""
+
+import os
+import subprocess
+import time
+
+import pytest
+
+from db import orphans
+from db.bucket import IN_USE_SECONDS, BucketBlobs
+from tests.support import servers
+from tests.support.service import API_ALONE, WHYFIT, Process, Service, clean_environment, eventually
+from tests.support.tables import QUICK, csv, mixed
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory, require):
+    require(servers.program("weed"), "SeaweedFS")
+    with servers.s3(tmp_path_factory.mktemp("s3")) as environment, pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        BucketBlobs.open("s3://models", tmp_path_factory.mktemp("unused"), 0).client.create_bucket(Bucket="models")
+        yield environment
+
+
+def test_a_worker_on_another_machine_trains_from_the_bucket(s3, tmp_path):
+    shared = {"WHYFIT_STORAGE_URL": "s3://models/one", "WHYFIT_DATABASE_URL": f"sqlite:///{tmp_path}/shared.db", **s3}
+    blobs = BucketBlobs.open("s3://models/one", tmp_path / "own", 0)
+    with (
+        servers.Redis() as redis,
+        Process(tmp_path, [WHYFIT, "worker", "--data-dir", "worker"], WHYFIT_BROKER_URL=redis.url, **shared),
+        Service(tmp_path, [*API_ALONE, "--data-dir", "api"], WHYFIT_BROKER_URL=redis.url, **shared) as api,
+    ):
+        *ids, test = (api.upload(csv(mixed(seed=seed))) for seed in range(3))
+        (tmp_path / "api/cache").rename(tmp_path / "lost")
+        run = api.train({"dataset": ids, "test_dataset": test, "target": "y", "model": {"family": "ridge"}, **QUICK})
+        assert run["scores"]["test"] < run["scores"]["baseline"] / 2
+        assert len(api.predict(run, mixed(3).to_dicts())["predictions"]) == 3
+        assert len(api.get(f"/runs/{run['id']}/predictions")["items"]) == 400
+        eventually(lambda: api.http.get("/readyz").is_success)
+        assert blobs.folders_in(blobs.run(run["id"])) == ["1"]
+
+        for path in (f"/runs/{run['id']}", f"/datasets/{test}"):
+            assert api.http.delete(path).status_code == 204
+        assert blobs.written_at(blobs.run(run["id"])) == blobs.written_at(blobs.dataset(test)) == 0
+
+
+def stored(blobs, name):
+    (folder := blobs.dataset(name * 24)).mkdir(parents=True)
+    (folder / "original").write_text(name * 100)
+    blobs.flush(folder)
+    return folder / "original"
+
+
+def test_the_cache_drops_its_oldest_copies_and_fetches_them_again(s3, tmp_path):
+    blobs = BucketBlobs.open("s3://models/two", tmp_path, 250)
+    files = [stored(blobs, name) for name in "abc"]
+    for age, file in enumerate(files):
+        os.utime(file, (0, time.time() - IN_USE_SECONDS - 10 * age))
+    blobs.trim()
+    assert [file.exists() for file in files] == [True, True, False]
+    assert blobs.fetch(files[2]).read_text() == "c" * 100
+    with pytest.raises(FileNotFoundError):
+        blobs.fetch(files[2].with_name("absent"))
+
+
+@pytest.mark.parametrize("empty_database", ["sqlite"], indirect=True)
+def test_an_orphan_leaves_the_bucket(s3, database, tmp_path, monkeypatch):
+    blobs = BucketBlobs.open("s3://models/three/", tmp_path, 0)
+    orphans.mark(database, blobs)
+    folder = stored(blobs, "a").parent
+    orphans.remove(database, blobs)
+    assert blobs.written_at(folder)
+    monkeypatch.setattr(orphans, "YOUNG_SECONDS", -60)
+    orphans.remove(database, blobs)
+    assert not blobs.written_at(folder)
+
+
+def test_wrong_credentials_stop_the_start_with_their_cause(s3, tmp_path):
+    environment = clean_environment(**s3 | {"WHYFIT_STORAGE_URL": "s3://models", "AWS_SECRET_ACCESS_KEY": "not-it"})
+    ended = subprocess.run([WHYFIT, "migrate"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert ended.stderr.startswith("whyfit: The bucket s3://models cannot be used: S3 answered SignatureDoesNotMatch")
