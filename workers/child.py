@@ -6,7 +6,6 @@ import os
 import queue
 import sys
 import threading
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,7 +16,6 @@ from db import blobs
 from whyfit import model_file
 from whyfit.data.options import ReadOptions
 from whyfit.data.rows import table_from_rows
-from whyfit.data.stack import stack
 from whyfit.data.storage import load_table
 from whyfit.errors import WhyfitError
 from whyfit.families.registry import warm_up
@@ -111,11 +109,10 @@ def _rehearse() -> None:
 def _run(job: dict[str, Any], reporter: _Reporter) -> None:
     try:
         reporter.progress("preparing", 0)
-        table = stack([load_table(Path(folder)) for folder in job["tables"]])
+        tables = [load_table(Path(folder)) for folder in job["tables"]]
         test = job["test"] and Source(Path(job["test"]["path"]), ReadOptions(**job["test"]["options"]))
-        result = train(table, job["spec"], test, reporter, checkpoints=job["checkpoints"], gpu=job["gpu"])
-        report = result.report.model_copy(update={"warnings": [*table.notes, *result.report.warnings]})
-        reporter.usable(replace(result, report=report), "done")
+        result = train(tables, job["spec"], test, reporter, checkpoints=job["checkpoints"], gpu=job["gpu"])
+        reporter.usable(result, "done")
     except WhyfitError as error:
         reporter.send("failed", code=error.code, message=str(error))
     except MemoryError:

@@ -93,14 +93,15 @@ def test_a_full_disk_gives_a_clear_error_and_damages_nothing(tmp_path, require):
         run, rows = service.train(spec), mixed(3).to_dicts()
         before = service.predict(run, rows)
 
+        larger = service.upload(csv(mixed(1500)))
         digits = csv({f"x{at}": np.random.default_rng(at).integers(9, size=80_000) for at in range(10)})
         for file in (digits * 5, digits):  # the file itself does not fit; it does, and its table does not
             problem = service.json("POST", "/datasets", 507, content=file)
             assert (problem["code"], "disk is full" in problem["detail"]) == ("disk_full", True)
-        assert [folder.name for folder in (disk / "blobs/datasets").iterdir()] == [spec["dataset"]]
+        assert {folder.name for folder in (disk / "blobs/datasets").iterdir()} == {spec["dataset"], larger}
 
         (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 2**20))
-        error = service.submit(spec | {"model": {"family": "forest", "n_estimators": 200}}, wait=120)["error"]
+        error = service.submit(spec | {"model": {"family": "forest", "n_estimators": 100}, "dataset": larger}, wait=120)["error"]
         assert (error["code"], "disk is full" in error["message"]) == ("storage_failed", True)
 
         with pytest.raises(OSError, match="No space"):

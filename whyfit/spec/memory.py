@@ -31,7 +31,7 @@ def _needs(plan: Plan, recipe: Recipe) -> dict[tuple[str, str], float]:
     columns = [plan.profile.by_name[name] for name in plan.selection(recipe).names]
     varied = [column for column in columns if column.distinct > 1 and not column.is_sparse]
     numeric = sum(column.type.is_numeric for column in varied)
-    kept = min(filter(None, (recipe.preprocess.select, getattr(recipe.preprocess, "reduce", None))), default=math.inf)
+    kept = min(filter(None, (recipe.preprocess.select, recipe.preprocess.reduce)), default=math.inf)
     width = min(count_terms(numeric, recipe.preprocess.polynomial) + len(varied) - numeric, kept)
     nonzeros = sum(column.nonzeros or 0 for column in columns) * rows / plan.profile.rows if kept == math.inf else 0
 
