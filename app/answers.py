@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -11,15 +10,15 @@ from pydantic_core import from_json
 from app import exports
 from whyfit import model_file
 from whyfit.data.options import ReadOptions
+from whyfit.data.rows import NoRowsError
 from whyfit.errors import WhyfitError
 from whyfit.evaluation.held_out import HeldOut
 from whyfit.model import Model
 from whyfit.record import Json
-from workers.process import die_first, when_input_closes
+from workers.process import give_way, when_input_closes
 
 REFUSED = 3
 """The exit status when the reply holds an error's code and message."""
-_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*[]\[{"\d])')
 
 
 class RefusedError(WhyfitError):
@@ -29,7 +28,11 @@ class RefusedError(WhyfitError):
 
 
 def predictions(model: Model, body: bytes, options: ReadOptions) -> str:
-    return model.predict(_rows(body) if _JSON.match(body) else body, options).model_dump_json(exclude_none=True)
+    try:
+        predicted = model.predict(body, options)
+    except NoRowsError:
+        predicted = model.predict([])
+    return predicted.model_dump_json(exclude_none=True)
 
 
 def description(model: Model) -> str:
@@ -43,7 +46,7 @@ def held_out(file: Path, format: str) -> str:
 def main() -> None:
     """Reads a job from standard input. The job names the open files of its body and of its reply."""
     job = from_json(sys.stdin.buffer.readline())
-    die_first()
+    give_way()
     when_input_closes(lambda: os._exit(1))
     try:
         status, text = 0, _answer(job)
@@ -67,14 +70,3 @@ def _answer(job: Json) -> str:
         return description(model_file.load(file))
     with os.fdopen(job["body"], "rb") as body:
         return predictions(model_file.load(file), body.read(), ReadOptions(**job["options"]))
-
-
-def _rows(body: bytes) -> list[dict[str, object]]:
-    try:
-        document = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True)  # as Python's json writes NaN
-    except ValueError as error:
-        raise RefusedError("invalid_body", f"The body is not valid JSON: {error}.") from None
-    match document:
-        case {"rows": list(rows), **others} if not others and all(isinstance(row, dict) for row in rows):
-            return rows
-    raise RefusedError("invalid_body", 'Send {"rows": [{"column": value, ...}, ...]}, or a CSV or libsvm file.')

@@ -44,9 +44,9 @@ async def json_object(request: Request) -> Json:
     return document
 
 
-def parse_json(body: bytes, allow_inf_nan: bool = False) -> Any:
+def parse_json(body: bytes) -> Any:
     try:
-        return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=allow_inf_nan)
+        return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
     except ValueError as error:
         raise BadBodyError(f"The body is not valid JSON: {error}.") from None
 

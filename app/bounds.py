@@ -80,7 +80,9 @@ class Bounded:
 
     def _few_predictions(self, file: Path, body: bytes, options: ReadOptions) -> str | None:
         """None if they may be many."""
-        model, rows = self._model(file), max(map(body.count, (b"\n", b"\r", b"{", b"[")))
+        model = self._model(file)
+        needed = len(model.layout.plain) + len(model.layout.texts)  # JSON may list each column's values on one line
+        rows = max(*map(body.count, (b"\n", b"\r", b"{")), body.count(b",") // max(needed, 1))
         cells = rows * (len(model.columns) + len(model.classes))
         if body.startswith(PACKED) or cells > SMALL_CELLS or rows * model.size > SMALL_WORK:
             return None

@@ -26,7 +26,7 @@ from whyfit.record import Json
 from whyfit.result import Result
 from whyfit.training import Listener, Source, train
 from workers import logs
-from workers.process import die_first
+from workers.process import give_way
 
 MOST_EPOCH_EVENTS = 50_000
 
@@ -78,11 +78,11 @@ class _Reporter(Listener):
 def main() -> None:
     events = _Events(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a solver prints must not pass for an event
-    die_first()
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[jobs], daemon=True).start()
     events.send("ready", hardware=hardware())
     _rehearse()
+    give_way()
     gc.freeze()
     while True:
         job = from_json(jobs.get())

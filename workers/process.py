@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+NICENESS = 5
+
 
 def spawn(
     command: str, env: Mapping[str, str], stdout: int | None = None, files: Sequence[int] = ()
@@ -32,10 +34,17 @@ def environment_without_secrets() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(("WHYFIT_", "AWS_"))}
 
 
-def die_first() -> None:
-    """When memory runs out, Linux then kills this process and not its parent, which can say what happened."""
+def give_way() -> None:
+    """For a child that computes. The API and the database then get a core first, so that calls stay prompt. And when
+    memory runs out, Linux kills this process and not its parent, which can say what happened."""
+    niceness = os.nice(NICENESS)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
+    with suppress(OSError):
+        for thread in Path("/proc/self/task").iterdir():
+            os.setpriority(os.PRIO_PROCESS, int(thread.name), niceness)
+    with suppress(OSError):  # where Linux shares time out by session, this is the one that counts
+        Path("/proc/self/autogroup").write_text(str(niceness))
 
 
 def when_input_closes(end: Callable[[], object]) -> None:

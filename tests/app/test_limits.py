@@ -101,7 +101,9 @@ def test_a_full_disk_gives_a_clear_error_and_damages_nothing(tmp_path, require):
         assert {folder.name for folder in (disk / "blobs/datasets").iterdir()} == {spec["dataset"], larger}
 
         (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 2**20))
-        error = service.submit(spec | {"model": {"family": "forest", "n_estimators": 100}, "dataset": larger}, wait=120)["error"]
+        error = service.submit(
+            spec | {"model": {"family": "forest", "n_estimators": 100}, "dataset": larger}, wait=120
+        )["error"]
         assert (error["code"], "disk is full" in error["message"]) == ("storage_failed", True)
 
         with pytest.raises(OSError, match="No space"):

@@ -66,7 +66,6 @@ def test_bad_rows_are_refused_by_name(service, spec):
         ({"rows": [row | {"x0": "tall"}]}, "tall"),
         ({"rows": [row | {"x0": 1e300}]}, '"x0"'),
         ({"rows": [row | {"x0": [1]}]}, "x0"),
-        ({"rows": [1]}, '"rows"'),
-        ([row], '"rows"'),
+        ({"rows": [1]}, "not an object"),
     ]:
         assert words in refused(service, "POST", path, 422, json=body)["detail"]

@@ -101,6 +101,8 @@ def test_rows_predict_the_same_as_json_as_a_file_and_from_the_downloaded_model(s
         )
         == expected
     )
+    for body in (rows.write_json(), rows.write_ndjson()):
+        assert service.json("POST", f"/runs/{run['id']}/predict", content=body) == expected
     (tmp_path / "model.zip").write_bytes(service.http.get(f"/runs/{run['id']}/model/file").content)
     assert whyfit.load(tmp_path / "model.zip").predict(rows.to_dicts()).predictions == expected["predictions"]
     assert service.predict(run, [])["predictions"] == []

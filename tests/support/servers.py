@@ -89,7 +89,16 @@ class Postgres:
             shutil.chown(self.folder, self.user)
         access = [f"--auth={'scram-sha-256' if self.password else 'trust'}", "--pwfile=password", "--username=whyfit"]
         self._run("initdb", *access, "--encoding=UTF8", "--no-sync")
-        self._run("postgres", "--single", "-F", "--log_checkpoints=off", "-D", "data", "postgres", input=b"CREATE DATABASE whyfit")
+        self._run(
+            "postgres",
+            "--single",
+            "-F",
+            "--log_checkpoints=off",
+            "-D",
+            "data",
+            "postgres",
+            input=b"CREATE DATABASE whyfit",
+        )
         self.start()
         return self
 
