@@ -12,7 +12,7 @@ from whyfit.data import limits
 from whyfit.data.cells import Cells, Exact
 from whyfit.data.frames import piece_of
 from whyfit.data.pieces import Hints, Piece
-from whyfit.data.records import Chunk, Record, records, tidy_quotes
+from whyfit.data.records import Chunk, Record, count, records, tidy_quotes
 from whyfit.errors import DataError
 
 # Polars has a cost for each column, however short, so the csv module is no slower below this many rows.
@@ -50,19 +50,13 @@ class Body:
 
     def _is_complete(self, frame: pl.DataFrame, chunk: Chunk) -> bool:
         data, mark = chunk.data, self.separator.encode()
-
-        def quoted(character: str) -> int:
-            text = (column for column in frame if column.dtype == pl.String) if b'"' in data else ()
-            return sum(int(column.str.count_matches(character, literal=True).sum()) for column in text)
-
         # Fewer rows than lines may be values that span lines, or rows that a stray quote has joined.
-        joined = chunk.line_ends + (not data.endswith(b"\n")) - len(frame)
-        if joined and (tidy_quotes(data, mark) is None or joined != quoted("\n")):
+        unended = not data.endswith(b"\n")
+        if len(frame) != chunk.line_ends + unended and len(frame) - unended != _count_unquoted(data, b"\n", mark):
             return False
         if not (blank := _blank(frame.to_series(-1))).any():
             return True
-        marks = np.count_nonzero(np.frombuffer(data, np.uint8) == mark[0])
-        if self.width == 1 or marks - quoted(self.separator) != len(frame) * (self.width - 1):
+        if self.width == 1 or _count_unquoted(data, mark, mark) != len(frame) * (self.width - 1):
             return False
         for column in () if self.keep_empty else frame:
             if not (blank := blank & _blank(column)).any():
@@ -97,6 +91,17 @@ class Body:
         remarks = {"Rows with too few values are filled with missing ones": short, "Empty rows are left out": empty}
         found = Cells(np.arange(width), len(values) // width, text.set(text == "", None), exact)
         return Piece(found, remarks={note: lines for note, lines in remarks.items() if lines})
+
+
+def _count_unquoted(data: bytes, byte: bytes, mark: bytes) -> int | None:
+    """None where stray quotes leave that in doubt."""
+    if b'"' not in data:
+        return count(data, byte)
+    if (quotes := tidy_quotes(data, mark)) is None or len(quotes) % 2:
+        return None
+    starts, lengths = quotes[::2], quotes[1::2] - quotes[::2]
+    inside = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+    return count(data, byte) - int(np.count_nonzero(np.frombuffer(data, np.uint8)[inside] == byte[0]))
 
 
 def _blank(column: pl.Series) -> pl.Series:

@@ -46,7 +46,8 @@ def _patterns(example: str) -> list[str]:
     time = ""
     if match["hour"]:
         tail = re.sub(r"[+-].*", "%#z", example[match.end("second" if match["second"] else "minute") :])
-        clock = ("%I" if match["half"] else "%H") + ":%M" + ":%S%.f" * bool(match["second"])
+        seconds = len(match["second"] or "")
+        clock = ("%I" if match["half"] else "%H") + ":%M" + ":%S" * (seconds > 0) + "%.f" * (seconds > 2)
         time = example[match.end("date") : match.start("hour")] + clock + re.sub("(?i)[ap]m", "%p", tail)
     year = "%Y" if len(date[3]) == 4 else "%y"
     orders = [("%Y", "%m", "%d")] if len(date[1]) == 4 else [("%d", "%m", year), ("%m", "%d", year)]

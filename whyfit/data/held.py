@@ -39,6 +39,6 @@ def to_table(untyped: Untyped, options: ReadOptions, like: Sequence[Column] | No
         profiles |= {column.name: column for column in profile_numbers(outline.numeric[start : start + step], block)}
     for (name, kind), *parts in zip(outline.words.items(), *held.words, strict=True):
         text = pl.concat(parts) if len(parts) > 1 else parts[0]
-        profiles[name] = profile_words(name, kind, partial(iter, [text]), notes)
+        profiles[name] = profile_words(name, kind, partial(iter, [text]), len(text), notes)
         words[name] = encode(text, profiles[name])
     return Table(tuple(profiles[name] for name in outline.names), numbers, pl.DataFrame(words), tuple(notes))

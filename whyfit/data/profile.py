@@ -19,12 +19,11 @@ def profile_numbers(columns: Sequence[Column], block: Floats) -> Iterator[Column
 
 def _profile(columns: Sequence[Column], block: Floats) -> Iterator[Column]:
     block.sort(axis=1)
-    known = ~np.isnan(block)
-    counts = np.array([np.count_nonzero(row) for row in known])
+    counts = np.array([row.searchsorted(np.nan) for row in block])
     distinct = 1 + np.array([np.count_nonzero(row) for row in block[:, 1:] > block[:, :-1]])
     low, high = block[:, 0], block[np.arange(len(block)), counts - 1]
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = np.sum(block, axis=1, where=known) / counts
+        mean = np.array([row[:count].sum() for row, count in zip(block, counts, strict=True)]) / counts
         # Dividing first keeps a sum of huge values finite.
         for at in np.flatnonzero(~np.isfinite(mean) & (counts > 0)).tolist():
             mean[at] = np.nansum(block[at] / counts[at])

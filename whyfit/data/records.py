@@ -79,12 +79,18 @@ def chunks(blocks: Iterable[bytes], separator: str, width: int, line: int) -> It
 def _narrowed(blocks: Iterable[bytes], width: int) -> Iterator[tuple[bytes, int]]:
     """Short lines under a wide header would fill more cells than they have bytes."""
     for block in blocks:
-        if (ends := int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))) * width <= _MOST_CELLS:
+        if (ends := count(block, b"\n")) * width <= _MOST_CELLS:
             yield block, ends
             continue
         lines = io.BytesIO(block)
         while part := b"".join(islice(lines, max(1, _MOST_CELLS // width))):
             yield part, part.count(b"\n")
+
+
+def count(data: bytes, byte: bytes) -> int:
+    """Several times faster than `bytes.count`, as long as NumPy's work stays in the processor's cache."""
+    text = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(text[at : at + 2**18] == byte[0])) for at in range(0, len(text), 2**18))
 
 
 def _last_record_end(data: bytes, mark: bytes) -> int:

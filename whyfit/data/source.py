@@ -12,7 +12,7 @@ from typing import IO
 from whyfit.data import limits
 from whyfit.errors import DataError
 
-BLOCK_BYTES = 2**23
+BLOCK_BYTES = 2**22
 
 
 class Source:

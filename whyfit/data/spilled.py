@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from whyfit.data.typing_pass import Outline, TypingPass
 from whyfit.data.words import encode, profile_words
 
 _HEADER_BYTES = 128  # of a .npy file, whatever its shape
-_SORTED_CELLS = 2**25
+_SORTED_CELLS = 24_000_000
 _READ_CELLS = 2**17
 _FIRST_ROWS = 5
 
@@ -64,13 +65,19 @@ def spill(untyped: Untyped, options: ReadOptions, format: str, folder: Path, not
     with _Files(folder) as files:
         outline = TypingPass(untyped, options, None).run(files, notes)
         files.finish(outline)
-    with ThreadPoolExecutor(1) as pool:
-        numeric = pool.submit(lambda: list(_profile_numbers(folder / storage.NUMBERS, outline)))
-        words = [
-            profile_words(name, kind, partial(_parts, folder / storage.WORDS, at), notes)
-            for at, (name, kind) in enumerate(outline.words.items())
+    said: list[list[str]] = [[] for _ in outline.words]
+    # Two at a time, unless a column alone fills the memory that they share.
+    with ThreadPoolExecutor(2 if outline.rows <= _SORTED_CELLS else 1) as pool:
+        step = max(1, _SORTED_CELLS // outline.rows)
+        later_words = [
+            pool.submit(profile_words, name, kind, partial(_parts, folder / storage.WORDS, at), outline.rows, own)
+            for at, ((name, kind), own) in enumerate(zip(outline.words.items(), said, strict=True))
         ]
-    profiles = {column.name: column for column in (*numeric.result(), *words)}
+        runs = (slice(start, start + step) for start in range(0, len(outline.numeric), step))
+        numeric = list(chain.from_iterable(pool.map(partial(_profile, folder / storage.NUMBERS, outline), runs)))
+    words = [later.result() for later in later_words]
+    notes += chain.from_iterable(said)
+    profiles = {column.name: column for column in (*numeric, *words)}
     columns = tuple(profiles[name] for name in outline.names)
     storage.save_profile(columns, format, folder)
     first = {c.name: encode(text, c) for c, text in zip(words, pl.concat(files.first_words), strict=True)}
@@ -78,20 +85,17 @@ def spill(untyped: Untyped, options: ReadOptions, format: str, folder: Path, not
     return replace(head, format=format), outline.rows
 
 
-def _profile_numbers(path: Path, outline: Outline) -> Iterator[Column]:
-    """As many columns at a time as fit in a fixed memory. The file is read and not mapped, which would count too."""
-    rows, width = outline.rows, len(outline.numeric)
-    step = max(1, min(width, _SORTED_CELLS // rows))
-    block, part = np.empty((step, rows)), np.empty((max(8, _READ_CELLS // max(1, width)), width))
-    for start in range(0, width, step):
-        columns = outline.numeric[start : start + step]
-        with path.open("rb") as file:
-            file.seek(_HEADER_BYTES)
-            for row in range(0, rows, len(part)):
-                some = part[: rows - row]
-                file.readinto(some.ravel().data)
-                block[: len(columns), row : row + len(some)] = some[:, start : start + step].T
-        yield from profile_numbers(columns, block[: len(columns)])
+def _profile(path: Path, outline: Outline, run: slice) -> list[Column]:
+    """Of a run of numeric columns. The file is read and not mapped, since mapped pages count as memory too."""
+    rows, width, columns = outline.rows, len(outline.numeric), outline.numeric[run]
+    block, part = np.empty((len(columns), rows)), np.empty((max(8, _READ_CELLS // width), width))
+    with path.open("rb") as file:
+        file.seek(_HEADER_BYTES)
+        for row in range(0, rows, len(part)):
+            some = part[: rows - row]
+            file.readinto(some.ravel().data)
+            block[:, row : row + len(some)] = some[:, run].T
+    return list(profile_numbers(columns, block))
 
 
 def _parts(path: Path, at: int) -> Iterator[pl.Series]:

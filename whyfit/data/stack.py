@@ -62,7 +62,7 @@ def _stack(tables: Sequence[Table], keep: bool) -> Table:
     for column in dense:
         if not column.is_numeric:
             text = pl.concat([_text(column.parts.get(at), table) for at, table in enumerate(tables)])
-            profiles[column.name] = profile_words(column.name, column.type, partial(iter, [text]), notes)
+            profiles[column.name] = profile_words(column.name, column.type, partial(iter, [text]), rows, notes)
             words |= {column.name: encode(text, profiles[column.name])} if keep else {}
     formats = {table.format for table in tables}
     columns = tuple(profiles[column.name] for column in dense)

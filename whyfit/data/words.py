@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -23,8 +22,8 @@ Parts = Callable[[], Iterator[pl.Series]]
 """Goes through a column anew each time that it is called."""
 
 
-def profile_words(name: str, stated: ColumnType | None, parts: Parts, notes: list[str]) -> Column:
-    counts, distinct, present, missing = _count(parts)
+def profile_words(name: str, stated: ColumnType | None, parts: Parts, rows: int, notes: list[str]) -> Column:
+    counts, distinct, present = _count(parts, rows)
     words = _words(parts(), present) if distinct > 1 else 0.0
     kind, spellings = stated or kind_of_words(distinct, present, words), tuple[str, ...]()
     if stated is None and kind is ColumnType.CATEGORY and distinct <= MOST_SPELLINGS:
@@ -43,7 +42,7 @@ def profile_words(name: str, stated: ColumnType | None, parts: Parts, notes: lis
                     f"{quoted(alike[0])}. To keep them apart, set `types` to {name}:category."
                 )
     top = tuple(value[:_TOP_LENGTH] for value in _by_count(counts)[:_TOP])
-    return Column(name, kind, missing, distinct, top=top, words=words, spellings=spellings)
+    return Column(name, kind, rows - present, distinct, top=top, words=words, spellings=spellings)
 
 
 def kind_of_words(distinct: int, present: int, words: float) -> ColumnType:
@@ -89,29 +88,25 @@ def _by_count(counts: Mapping[str, int]) -> list[str]:
     return sorted(counts, key=lambda value: (-counts[value], value))
 
 
-def _count(parts: Parts) -> tuple[Mapping[str, int], int, int, int]:
-    """Counts that include the commonest values, or all of a few; and how many are distinct, present and missing."""
-    head = list(islice(stream := parts(), 2))
-    if len(head) == 1 and len(head[0]) < _FEW_ROWS:
-        counts = Counter(head[0].to_list())
-        missing = counts.pop(None, 0)
-        return counts, len(counts), counts.total(), missing
+def _count(parts: Parts, rows: int) -> tuple[Mapping[str, int], int, int]:
+    """Counts that include the commonest values, or all of a few; and how many values are distinct and present."""
+    if rows < _FEW_ROWS:
+        counts = Counter(value for part in parts() for value in part.to_list() if value is not None)
+        return counts, len(counts), counts.total()
     # Hashes take less memory than ids or prose. Two among fifty million are the same once in 10,000 columns.
-    hashed, missing = [], 0
-    for part in chain(head, stream):
-        hashed.append(part.drop_nulls().hash().to_numpy())
-        missing += part.null_count()
-    hashes = np.concatenate(hashed)
-    del hashed
+    hashes, present = np.empty(rows, np.uint64), 0
+    for part in map(pl.Series.drop_nulls, parts()):
+        hashes[present : (present := present + len(part))] = part.hash().to_numpy()
+    hashes = hashes[:present]
     hashes.sort()
     repeats = hashes[1:] == hashes[:-1]
-    present, distinct = len(hashes), len(hashes) - int(np.count_nonzero(repeats))
+    distinct = present - int(np.count_nonzero(repeats))
     edges = np.flatnonzero(np.diff(repeats, prepend=False, append=False))
     repeated, times = hashes[edges[::2]], edges[1::2] - edges[::2] + 1
     del hashes, repeats
     wanted = distinct if distinct <= MOST_SPELLINGS else _TOP
     least = int(np.sort(times)[-wanted]) if 0 < wanted <= len(times) else 1
-    return _commonest(parts(), repeated, times, least, wanted, distinct), distinct, present, missing
+    return _commonest(parts(), repeated, times, least, wanted, distinct), distinct, present
 
 
 def _commonest(
