@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.tables import csv, mixed
 from whyfit.data.limits import MAX_BYTES
+from whyfit.data.source import BLOCK_BYTES
 
 FILE = b"size,colour,y\n1.5,red,1\n,blue,0\n2.5,,1\n"
 
@@ -30,6 +31,16 @@ def test_a_file_is_stored_with_its_profile(service, request_):
     assert profile == [("size", "number", 1), ("colour", "category", 1), ("y", "number", 0)]
     assert dataset["preview"][1] == {"size": None, "colour": "blue", "y": 0}
     assert service.get(reply.headers["Location"]) == dataset
+
+
+def test_a_long_file_is_stored_piece_by_piece_and_trains(service):
+    rows = 2 * BLOCK_BYTES // 1000
+    file = "x,colour,y,\n" + "".join(f"{at % 9},{'rgb'[at % 3]},{at % 9}.5,{' ' * 1000}\n" for at in range(rows))
+    dataset = service.get(f"/datasets/{service.upload(gzip.compress(file.encode(), 1))}")
+    assert (dataset["rows"], dataset["preview"][1]) == (rows, {"x": 1, "colour": "g", "y": 1.5})
+    spec = {"dataset": dataset["id"], "target": "y", "task": "regression", "model": {"family": "linear"}}
+    run = service.train(spec | {"diagnosis": {"depth": "quick"}})
+    assert service.predict(run, [{"x": 4, "colour": "g"}])["predictions"] == [pytest.approx(4.5)]
 
 
 def test_the_query_names_the_dataset_and_overrides_a_type(service):

@@ -1,6 +1,6 @@
 """A table before it has types."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,9 @@ import polars as pl
 
 from whyfit.arrays import Floats, Ints
 
+FEW_VALUES = 200
+"""Python matches fewer than this in less time than a call to Polars takes to start."""
+
 
 def trim(text: str) -> str:
     """Without the differences that nobody sees: spaces at the ends, and no-break spaces for plain ones."""
@@ -16,6 +19,9 @@ def trim(text: str) -> str:
 
 
 def matches(text: pl.Series, pattern: str) -> Ints:
+    if len(text) < FEW_VALUES:
+        search = re.compile(pattern).search
+        return np.array([value is not None and search(value) is not None for value in text.to_list()], dtype=bool)
     found = text.str.contains(pattern)
     return (found.fill_null(False) if found.has_nulls() else found).to_numpy(writable=True)
 
@@ -38,12 +44,6 @@ class Cells:
     text: pl.Series
     exact: Ints | None = None
     """Which cells are `Exact`."""
-
-    @classmethod
-    def of(cls, values: Sequence[str | None], rows: int) -> "Cells":
-        """From values that are laid column after column."""
-        exact = np.array([type(value) is Exact for value in values], dtype=bool).reshape(len(values) // rows, rows)
-        return cls(np.arange(len(exact)), rows, pl.Series(values, dtype=pl.String), exact)
 
     def grid(self, found: pl.Series | Ints) -> Floats:
         return (found.to_numpy() if isinstance(found, pl.Series) else found).reshape(len(self.places), self.rows)

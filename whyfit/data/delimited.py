@@ -10,13 +10,13 @@ from whyfit.data.body import Body
 from whyfit.data.grid import find_head, read_grid
 from whyfit.data.options import SEPARATORS, ReadOptions
 from whyfit.data.pieces import Task, Untyped
-from whyfit.data.records import Record, chunks, records
+from whyfit.data.records import Record, chunks, count, records
 from whyfit.data.table import Column
 from whyfit.data.text import Text, with_last
 from whyfit.errors import DataError
 
 _SAMPLE_BYTES = 10_000
-_HEAD_LINES = 5000
+_HEAD_LINES = 500
 
 
 def read_delimited(text: Text, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]) -> Untyped:
@@ -46,12 +46,12 @@ def read_delimited(text: Text, options: ReadOptions, like: Sequence[Column] | No
 
 
 def _first_lines(text: Text, least: int) -> bytes:
-    data = b""
+    blocks, lines = [], 0
     for block in text.lines():
-        data += block
-        if text.is_short or data.count(b"\n") >= least or len(data) > 2 * limits.MAX_ROW_BYTES:
+        blocks.append(block)
+        if (lines := lines + count(block, b"\n")) >= least or sum(map(len, blocks)) > limits.MAX_ROW_BYTES:
             break
-    return data
+    return b"".join(blocks)
 
 
 def _skip(data: bytes, lines: int) -> int:

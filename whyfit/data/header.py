@@ -11,9 +11,9 @@ Rows = Sequence[Sequence[str]]
 
 _ROWS_JUDGED = 20
 _EDGE_COLUMNS = 50
-_BRACKETED = re.compile(r"[(\[].{1,20}[)\]]")
+_SURE_UNIT = re.compile(r"[(\[].{1,20}[)\]]|[^\s0-9]{0,4}[%°µ²³$€£][^\s0-9]{0,4}")
 _UNIT = re.compile(
-    rf"(?i){_BRACKETED.pattern}|\D{{1,4}}[0-9]?|\S{{0,8}}[%°/µ²³$€£]\S{{0,8}}|deg\w* ?\w*|"
+    rf"(?i){_SURE_UNIT.pattern}|\D{{1,4}}[0-9]?|\S{{1,8}}/\S{{1,8}}|deg\w* ?\w*|"
     r"(year|month|week|hour|minute|second|dollar|euro|met(er|re)|mile|inche|pound|gram|point|unit|count|percent)s?"
 )
 
@@ -67,9 +67,11 @@ def has_units(rows: Rows) -> bool:
         return False
     given = {at: cell for at, cell in enumerate(rows[0]) if not is_missing(cell)}
     below = ([row[at] for row in rows[1:_ROWS_JUDGED] if at < len(row) and not is_missing(row[at])] for at in given)
-    units = [cell for cell, values in zip(given.values(), below, strict=True) if values and all(map(is_value, values))]
-    is_clear = len(set(units)) > 1 or any(map(_BRACKETED.fullmatch, units))
-    return is_clear and all(map(_UNIT.fullmatch, units))
+    # Above words, a short word is a value.
+    patterns = (_UNIT if values and all(map(is_value, values)) else _SURE_UNIT for values in below)
+    fits = [pattern.fullmatch(cell) for pattern, cell in zip(patterns, given.values(), strict=True)]
+    is_clear = len(set(given.values())) > 1 or any(map(_SURE_UNIT.fullmatch, given.values()))
+    return is_clear and all(fits) and any(match and match.re is _UNIT for match in fits)
 
 
 def _are_labels(cells: list[str], below: list[str]) -> bool:

@@ -10,7 +10,7 @@ from whyfit.arrays import Floats
 from whyfit.data.convert import turned
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import Untyped
-from whyfit.data.profile import profile_numbers
+from whyfit.data.profile import date_notes, profile_numbers
 from whyfit.data.table import Column, Table
 from whyfit.data.typing_pass import TypingPass
 from whyfit.data.words import encode, profile_words
@@ -41,4 +41,5 @@ def to_table(untyped: Untyped, options: ReadOptions, like: Sequence[Column] | No
         text = pl.concat(parts) if len(parts) > 1 else parts[0]
         profiles[name] = profile_words(name, kind, partial(iter, [text]), len(text), notes)
         words[name] = encode(text, profiles[name])
+    notes += date_notes(profiles.values() if like is None else ())
     return Table(tuple(profiles[name] for name in outline.names), numbers, pl.DataFrame(words), tuple(notes))

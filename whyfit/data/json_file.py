@@ -19,12 +19,14 @@ from whyfit.errors import DataError, quoted
 
 # A header such as [cm],[kg] is not JSON.
 _START = re.compile(rb'\s*(\{\s*(["\'}]|$)|\[\s*([][{]|$|(-?[0-9.]+|"[^"\n]*"|null|true|false)\s*(,|\]\s*$)))')
+_COMMENTS = re.compile(rb"(\s*+(//|#)[^\n]*+\n)*+")
 _FIRST_LINE = re.compile(rb"\s*+([^\n]*+)\n\s*+[{\[]")
 _SHAPES = 'Send a list of objects such as [{"column": value, ...}, ...], or {"rows": that list}.'
 
 
 def json_format(start: bytes) -> str | None:
-    if not _START.match(start):
+    """A comment is an error in JSON, but does not make it delimited text."""
+    if not _START.match(start := _COMMENTS.sub(b"", start[: 2**22], count=1)):
         return None
     try:
         return "jsonl" if (line := _FIRST_LINE.match(start)) and _parse(line[1]) is not None else "json"
@@ -122,22 +124,17 @@ def _by_column(columns: dict[str, Any]) -> list[Row]:
 
 def _by_two_keys(document: dict[str, dict[str, Any]], like: Sequence[Column] | None, notes: list[str]) -> list[Row]:
     """pandas writes {column: {row: value}} unless it is asked for {row: {column: value}}."""
-    inner = list(dict.fromkeys(key for values in document.values() for key in values))
-    limits.check_shape(max(len(inner), len(document)), min(len(inner), len(document)))
-    by_outer = list(document.values())
-    by_inner = [{name: values[key] for name, values in document.items() if key in values} for key in inner]
+    turned: dict[str, dict[str, Any]] = {}
+    for name, values in document.items():
+        for key, value in values.items():
+            turned.setdefault(key, {})[name] = value
     names = {column.name for column in like or ()}
-
-    def as_rows(row_keys: Sequence[str], columns: Sequence[Row], column_keys: Sequence[str]) -> tuple[int, ...]:
-        """The signs that these are the rows: known column names, one kind of value to a column, numbered rows."""
-        kinds = ({isinstance(value, str) for value in column.values() if value is not None} for column in columns)
-        return (
-            len(names.intersection(column_keys)),
-            all(len(kind) < 2 for kind in kinds),
-            all(map(str.isdecimal, row_keys)),
-            len(row_keys),
-        )
-
-    outer_are_rows = as_rows([*document], by_inner, inner) > as_rows(inner, by_outer, [*document])
+    outer_are_rows = _signs(document, turned, names) > _signs(turned, document, names)
     notes.append(f"The JSON's {'outer' if outer_are_rows else 'inner'} keys are read as labels of rows, and left out.")
-    return [*(by_outer if outer_are_rows else by_inner)]
+    return [*(document if outer_are_rows else turned).values()]
+
+
+def _signs(rows: dict[str, dict[str, Any]], columns: dict[str, dict[str, Any]], names: set[str]) -> tuple[int, ...]:
+    """That these are the rows and those the columns: known names, one kind of value to a column, numbered rows."""
+    kinds = ({isinstance(value, str) for value in column.values() if value is not None} for column in columns.values())
+    return len(names & columns.keys()), all(len(kind) < 2 for kind in kinds), all(map(str.isdecimal, rows)), len(rows)

@@ -16,12 +16,14 @@ from whyfit.data.grid import distinct_names
 from whyfit.data.pieces import PIECE_CELLS, Hints, Piece, Pieces, Task, Untyped
 from whyfit.data.rows import NoRowsError
 from whyfit.data.scalars import as_text
+from whyfit.data.settled import trained_columns
+from whyfit.data.table import Column
 from whyfit.errors import DataError, quoted
 
 _PIECE_BYTES = 2**25
 
 
-def read_parquet(file: IO[bytes], notes: list[str]) -> Untyped:
+def read_parquet(file: IO[bytes], like: Sequence[Column] | None, notes: list[str]) -> Untyped:
     with _damage():
         plain = pq.ParquetFile(file)
         metadata, schema = plain.metadata, _flat(plain.schema_arrow.empty_table()).schema
@@ -36,6 +38,8 @@ def read_parquet(file: IO[bytes], notes: list[str]) -> Untyped:
     coded = {chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"} & set(schema.names)
     coded -= {chunk.path_in_schema for chunk in chunks if any("DELTA" in encoding for encoding in chunk.encodings)}
     step = max(1, min(PIECE_CELLS // len(schema), _PIECE_BYTES * metadata.num_rows // max(1, size), 2**17))
+    names = distinct_names(schema.names, notes)
+    wanted = range(len(names)) if like is None else trained_columns(names, like)
 
     def tasks() -> Iterator[Task]:
         expanded = 0
@@ -43,13 +47,14 @@ def read_parquet(file: IO[bytes], notes: list[str]) -> Untyped:
             reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=list(coded), pre_buffer=False)
             for batch in reader.iter_batches(step, use_threads=False):
                 columns = _flat(pa.Table.from_batches([batch])).columns
+                blank = pa.chunked_array([pa.nulls(len(batch), pa.string())])
+                columns = [column if at in wanted else blank for at, column in enumerate(columns)]
                 own = sum(_text_bytes(part) for column in columns for part in column.chunks)
                 limits.check_bytes(expanded := expanded + own)
                 parts = own // _PIECE_BYTES + 1
                 for start in range(0, len(batch), rows := -(-len(batch) // parts)):
                     yield partial(_piece, [column.slice(start, rows) for column in columns], schema.names)
 
-    names = distinct_names(schema.names, notes)
     if listed := [name for name, kind in zip(names, schema.types, strict=True) if pa.types.is_nested(kind)]:
         notes.append(f"Lists are read as their JSON text in {quoted(listed)}.")
     declared = [name for name, kind in zip(names, schema.types, strict=True) if pa.types.is_dictionary(kind)]

@@ -1,13 +1,17 @@
 """The profile of numeric columns."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from whyfit.arrays import Floats
-from whyfit.data.table import Column
+from whyfit.data.dates import to_days
+from whyfit.data.table import Column, ColumnType
+from whyfit.errors import quoted
 
 _BLOCK_CELLS = 2**20
+_DATE_NAME = re.compile(r"(?i)date|datum|fecha|day$|time|_at$")
 
 
 def profile_numbers(columns: Sequence[Column], block: Floats) -> Iterator[Column]:
@@ -15,6 +19,13 @@ def profile_numbers(columns: Sequence[Column], block: Floats) -> Iterator[Column
     step = max(1, _BLOCK_CELLS // block.shape[1])
     for start in range(0, len(columns), step):
         yield from _profile(columns[start : start + step], block[start : start + step])
+
+
+def date_notes(columns: Iterable[Column]) -> Iterator[str]:
+    """45292 may be a count or the first day of 2024, so a column's name is reason for a note and no more."""
+    numbers = (c for c in columns if c.type is ColumnType.NUMBER and (c.min or 0) >= 1e4 and _DATE_NAME.search(c.name))
+    if names := [c.name for c in numbers if not np.isnan([to_days(f"{end:.0f}") for end in (c.min, c.max)]).any()]:
+        yield f"Read as numbers, though they may be dates: {quoted(names)}. If so, set `types` to {names[0]}:datetime."
 
 
 def _profile(columns: Sequence[Column], block: Floats) -> Iterator[Column]:

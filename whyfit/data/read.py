@@ -73,7 +73,7 @@ def _opened(
         from whyfit.data.parquet import read_parquet
 
         with source.seekable() as file:
-            yield found, read_parquet(file, notes)
+            yield found, read_parquet(file, like, notes)
     elif found == "xlsx":
         from whyfit.data.xlsx import read_xlsx
 

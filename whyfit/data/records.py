@@ -14,7 +14,8 @@ from whyfit.errors import DataError
 
 csv.field_size_limit(2**31 - 1)
 
-_MOST_CELLS = 2**23
+_MOST_CELLS, _MOST_LINES = 2**23, 2**19
+_MOST_BLANK_LINES = 2**20  # as many as a spreadsheet can leave below a table
 
 
 class Record(NamedTuple):
@@ -65,7 +66,7 @@ def chunks(blocks: Iterable[bytes], separator: str, width: int, line: int) -> It
     filled = re.compile(rb'[^\s"%s]' % re.escape(separator.encode()))
     held, ends = b"", 0
     for block, block_ends in _narrowed(blocks, width):
-        if held and (filled.search(block) or len(held) > limits.MAX_ROW_BYTES):
+        if held and (filled.search(block) or len(held) > limits.MAX_ROW_BYTES or ends > _MOST_BLANK_LINES):
             if end := _last_record_end(held, separator.encode()):
                 left = held.count(b"\n", end)
                 yield Chunk(held[:end], line, ends - left)
@@ -78,12 +79,13 @@ def chunks(blocks: Iterable[bytes], separator: str, width: int, line: int) -> It
 
 def _narrowed(blocks: Iterable[bytes], width: int) -> Iterator[tuple[bytes, int]]:
     """Short lines under a wide header would fill more cells than they have bytes."""
+    most = max(1, min(_MOST_LINES, _MOST_CELLS // width))
     for block in blocks:
-        if (ends := count(block, b"\n")) * width <= _MOST_CELLS:
+        if (ends := count(block, b"\n")) <= most:
             yield block, ends
             continue
         lines = io.BytesIO(block)
-        while part := b"".join(islice(lines, max(1, _MOST_CELLS // width))):
+        while part := b"".join(islice(lines, most)):
             yield part, part.count(b"\n")
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from whyfit.data import limits
-from whyfit.data.cells import Cells
+from whyfit.data.cells import Cells, Exact
 from whyfit.data.grid import distinct_names
 from whyfit.data.held import to_table
 from whyfit.data.options import ReadOptions
@@ -161,9 +161,13 @@ def _nonzeros(rows: Iterable[Row], columns: Mapping[Any, Column], options: ReadO
 
 def _cells(values: Sequence[object], rows: int) -> Cells:
     try:
-        return Cells.of([as_text(value) for value in values], rows)
+        # Floats are most of the cells, and are spared the call.
+        text = [repr(value) if type(value) is float and value == value else as_text(value) for value in values]
+        series = pl.Series(text, dtype=pl.String)
     except (ValueError, TypeError) as error:
         raise _unwritable(error) from None
+    exact = [type(value) is float or type(written) is Exact for value, written in zip(values, text, strict=True)]
+    return Cells(np.arange(len(values) // rows), rows, series, np.array(exact, dtype=bool).reshape(-1, rows))
 
 
 def _unwritable(error: Exception) -> DataError:

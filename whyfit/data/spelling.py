@@ -50,12 +50,14 @@ DATETIME = (
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?P<zone>[+-][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
 YEAR_LAST = r"^(?:[A-Za-z]+,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
+_IS_MISSING = re.compile(MISSING).match
+_IS_VALUE = [re.compile(pattern).match for pattern in (POINT_NUMBER, COMMA_NUMBER, DATETIME, BOOLEAN)]
 
 
 def is_missing(cell: str) -> bool:
-    return not cell or re.match(MISSING, cell) is not None
+    return not cell or _IS_MISSING(cell) is not None
 
 
 def is_value(cell: str) -> bool:
     """Whether a cell is a number, a date or a boolean, and so is unlikely to be a name."""
-    return any(re.match(pattern, cell) for pattern in (POINT_NUMBER, COMMA_NUMBER, DATETIME, BOOLEAN))
+    return any(match(cell) for match in _IS_VALUE)

@@ -17,7 +17,7 @@ from whyfit.arrays import Floats
 from whyfit.data import storage
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import Untyped
-from whyfit.data.profile import profile_numbers
+from whyfit.data.profile import date_notes, profile_numbers
 from whyfit.data.table import Column, Table
 from whyfit.data.typing_pass import Outline, TypingPass
 from whyfit.data.words import encode, profile_words
@@ -76,7 +76,7 @@ def spill(untyped: Untyped, options: ReadOptions, format: str, folder: Path, not
         runs = (slice(start, start + step) for start in range(0, len(outline.numeric), step))
         numeric = list(chain.from_iterable(pool.map(partial(_profile, folder / storage.NUMBERS, outline), runs)))
     words = [later.result() for later in later_words]
-    notes += chain.from_iterable(said)
+    notes += chain(*said, date_notes(numeric))
     profiles = {column.name: column for column in (*numeric, *words)}
     columns = tuple(profiles[name] for name in outline.names)
     storage.save_profile(columns, format, folder)

@@ -146,6 +146,7 @@ class TypingPass:
         for survey, typed in chain([(first, conversion.run(first))], later):
             totals.add(survey, typed)
             limits.check_shape(totals.rows, len(self.order))
+            limits.check_shape(max(totals.line_counts.values(), default=0), 1)  # empty rows
             sink.add(typed.numbers, typed.words)
         return totals
 

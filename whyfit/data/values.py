@@ -7,12 +7,13 @@ import polars as pl
 
 from whyfit.arrays import Floats, Ints
 from whyfit.data import spelling
-from whyfit.data.cells import Cells, matches
+from whyfit.data.cells import FEW_VALUES, Cells, matches, trim
 from whyfit.data.dates import in_both_orders
 
 _MANY_ROWS = 2000
 _SHAPES = "|".join(
-    f"(?:{shape})" for shape in (spelling.MISSING, spelling.BOOLEAN, spelling.POINT_NUMBER, spelling.COMMA_NUMBER)
+    f"(?i:{shape.removeprefix('(?i)')})"
+    for shape in (spelling.MISSING, spelling.BOOLEAN, spelling.POINT_NUMBER, spelling.COMMA_NUMBER)
 )
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
 
@@ -31,6 +32,11 @@ class Values:
             columns = [self._condensed(at, cells.column(at)) for at in range(len(self.places))]
             text, sizes = pl.concat(columns, rechunk=True), np.array([len(column) for column in columns])
         self.starts = np.append(0, sizes.cumsum())
+        if len(text) < FEW_VALUES:
+            trimmed = [trim(value or "") for value in text.to_list()]
+            self.is_ascii = all(map(str.isascii, trimmed))
+            self.written = pl.Series([value or None for value in trimmed], dtype=pl.String)
+            return
         self.is_ascii = (text.str.len_bytes() == text.str.len_chars()).all()
         text = text.str.strip_chars()
         text = text if self.is_ascii else text.str.replace_all("\u00a0", " ", literal=True)
@@ -106,7 +112,8 @@ class Values:
     @cached_property
     def shaped(self) -> Ints:
         """One look spares ids and prose all the others."""
-        return self.matches(_SHAPES, self.present & ~self.dated)
+        others = self.present & ~self.dated
+        return others if len(others) < FEW_VALUES else self.matches(_SHAPES, others)
 
     @cached_property
     def missing(self) -> Ints:

@@ -34,6 +34,12 @@ def column(table, name="x"):
         (["NA", "EU", "None", "APAC", ""], "category", ["NA", "EU", "None", "APAC", None]),
         (["02139", "2139", "10001"], "category", ["02139", "2139", "10001"]),
         (["12345678901234567891", "1"], "category", ["12345678901234567891", "1"]),
+        (["9007199254740993", "1"], "category", ["9007199254740993", "1"]),
+        (["00000", "02139"], "category", ["00000", "02139"]),
+        (["Yes", "yes", "YES ", "yes", "no", "No", "no"], "category", ["yes"] * 4 + ["no"] * 3),
+        (["New York", "new  york", "New York"], "category", ["New York"] * 3),
+        (["é", "e\u0301", "é"], "category", ["é"] * 3),
+        (["AA", "Aa", "aa"], "category", ["AA", "Aa", "aa"]),
         (["1", "2", "3"] * 10 + ["4+"] * 3, "category", ["1", "2", "3"] * 10 + ["4+"] * 3),
         (["45-67-89", "98-76-54"], "category", ["45-67-89", "98-76-54"]),
         (["2024-01-02", "2024/1/3", "2024-02", "NA"], "datetime", ["2024-01-02", "2024-01-03", "2024-02-01", None]),
@@ -106,6 +112,29 @@ def test_a_stated_type_wins():
     assert column(read(["007", "seven"], types="x:number")) == [7, None]
     assert column(read(["20240102"], types="x:datetime")) == ["2024-01-02"]
     assert column(read(["Yes", "0"], types="x:boolean")) == [True, False]
+
+
+def test_a_stated_category_keeps_its_letter_case():
+    assert column(read(["Yes", "yes"], types="x:category")) == ["Yes", "yes"]
+
+
+@pytest.mark.parametrize("count", ["45323", "1706745600", "1706745600000", "20240201"])
+def test_a_count_is_a_date_only_where_one_is_expected(count):
+    assert column(read([count], types="x:datetime")) == ["2024-02-01"]
+    table = read_table(f"date,n\n{count},1\n".encode())
+    assert column(table, "date") == [int(count)]
+    assert "date:datetime" in table.notes[0]
+
+
+def test_a_padded_zero_in_a_file_with_no_header_makes_numbers_of_codes():
+    table = read_table(b"00000 02139\n00120 10001\n")
+    assert preview(table)[1] == {"column_1": 120, "column_2": "10001"}
+    assert "column_1:category" in table.notes[-1]
+
+
+def test_points_beside_decimal_commas_in_a_comma_separated_file_are_not_guessed():
+    with pytest.raises(DataError, match='"1.234".*`decimal`'):
+        read_table(b'a,b\n1.234,"0,5"\n')
 
 
 def test_a_stated_type_must_name_a_column_and_fit_some_value():

@@ -154,6 +154,11 @@ def test_a_lone_column_of_decimal_commas_names_the_way_out():
     assert list(read("x\n1,5\n2,5\n", separator=";").values("x")) == [1.5, 2.5]
 
 
+@pytest.mark.parametrize(("first", "rows"), [(",$,-", 3), (",kg,m/s", 3), ("Oslo,tbd,low", 4), (",oops,", 4)])
+def test_only_a_clear_row_of_units_is_left_out(first, rows):
+    assert read(f"city,a,b\n{first}\n" + "Rome,1,2\n" * 3).rows == rows
+
+
 def test_a_row_called_total_stays_unless_it_is_the_sum():
     assert read("brand,n\nShell,1\nEsso,2\nTotal,7\n").rows == 3
 

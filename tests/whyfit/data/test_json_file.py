@@ -73,6 +73,7 @@ def test_nesting_has_a_limit(start, end, depth):
     [
         (b'{"a": 1}\n{"a": 2}\n{"a": }\n', "line 3"),
         (b"{'a': 1}", "not valid JSON"),
+        (b'// today\n{"a": 1}\n{"a": 2}\n', "not valid JSON.* line 1"),
         (b"[1, 2]", "Row 1 is not an object"),
         (b'{"rows": 5}', "not a table"),
         (b'{"a": [1], "b": [1, 2]}', "differ in length"),

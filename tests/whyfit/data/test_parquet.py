@@ -73,3 +73,5 @@ def test_a_small_file_that_expands_past_the_limit_is_refused(monkeypatch, rows):
 def test_bytes_that_are_not_text_name_their_column():
     with pytest.raises(DataError, match='Column "photo"'):
         read_table(written(photo=[b"\xff\xd8"]))
+    like = read_table(b"x\n1\n").columns
+    assert preview(read_table(written(photo=[b"\xff\xd8"], x=[2]), like=like)) == [{"x": 2}]

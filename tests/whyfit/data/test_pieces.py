@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from whyfit.data import body, dates, limits, rereading, source, values, words
+from whyfit.data import body, cells, dates, limits, rereading, source, values, words
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import preview
 from whyfit.data.read import read_table, store_table
@@ -61,6 +61,8 @@ def in_pieces(monkeypatch, size):
     for module, name in [
         (body, "_FEW_LINES"),
         (rereading, "_FEW_ROWS"),
+        (cells, "FEW_VALUES"),
+        (values, "FEW_VALUES"),
         (dates, "_FEW_VALUES"),
         (words, "_FEW_ROWS"),
         (values, "_MANY_ROWS"),

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from whyfit.data.read import read_table
+from whyfit.training import train
 
 SHARED = Path(__file__).parents[3].parent / "shared"
 INDEX = SHARED / "files" / "index.json"
@@ -21,6 +22,15 @@ def test_a_published_file_has_its_known_shape_and_sums(entry):
         column = table.by_name[key] if entry["has_header"] and key else table.columns[int(key or 0)]
         assert column.type == "number"
         assert np.nansum(table.values(column.name)) == pytest.approx(total)
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry["file"])
+def test_a_published_file_trains_and_predicts_on_itself(entry):
+    table = read_table(path := INDEX.parent / entry["file"])
+    target = [column for column in table.columns if column.type == "number" and column.distinct > 1][-1]
+    spec = {"target": target.name, "task": "regression", "model": {"family": "ridge", "alpha": 1}}
+    model = train(table, spec | {"diagnosis": {"depth": "quick"}}).model
+    assert len(model.predict(path).predictions) == entry["rows"]
 
 
 @pytest.mark.skipif(not (SHARED / "papers").exists(), reason="needs ../shared/papers")

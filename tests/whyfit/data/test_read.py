@@ -38,6 +38,12 @@ def test_one_row_is_read_by_the_training_types_and_notations(like, data):
     assert [column.name for column in table.columns] == list(ROW)
 
 
+def test_names_and_values_match_training_in_any_letter_case():
+    like = read_table(b"Colour,n,N,zip\nRed,1,2,02139\nblue,3,4,2139\n").columns
+    table = read_table(b"COLOUR,N,ZIP\nRED,5,2139.0\n", like=like)
+    assert preview(table) == [{"Colour": "Red", "N": 5, "zip": "2139"}]
+
+
 def test_columns_that_the_file_lacks_are_absent(like):
     assert preview(read_table(b"y\n1\n", like=like)) == [{"y": 1}]
     assert preview(read_table(b"p,q\n1,2\n3,4\n", like=like)) == [{}, {}]
