@@ -9,9 +9,10 @@ from pydantic_core import from_json
 
 from whyfit.data import limits
 from whyfit.data.grid import distinct_names, read_lists
+from whyfit.data.nesting import Row
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import Untyped
-from whyfit.data.rows import Row, read_rows
+from whyfit.data.rows import read_rows
 from whyfit.data.scalars import as_text
 from whyfit.data.table import Column, Table
 from whyfit.data.text import Text

@@ -42,7 +42,7 @@ def read_parquet(file: IO[bytes], like: Sequence[Column] | None, notes: list[str
     wanted = range(len(names)) if like is None else trained_columns(names, like)
 
     def tasks() -> Iterator[Task]:
-        expanded = 0
+        expanded = found = 0
         with _damage():
             reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=list(coded), pre_buffer=False)
             for batch in reader.iter_batches(step, use_threads=False):
@@ -51,9 +51,12 @@ def read_parquet(file: IO[bytes], like: Sequence[Column] | None, notes: list[str
                 columns = [column if at in wanted else blank for at, column in enumerate(columns)]
                 own = sum(_text_bytes(part) for column in columns for part in column.chunks)
                 limits.check_bytes(expanded := expanded + own)
+                found += len(batch)
                 parts = own // _PIECE_BYTES + 1
                 for start in range(0, len(batch), rows := -(-len(batch) // parts)):
                     yield partial(_piece, [column.slice(start, rows) for column in columns], schema.names)
+            if found != metadata.num_rows:
+                raise ValueError(f"it has {found:,} of its {metadata.num_rows:,} rows")
 
     if listed := [name for name, kind in zip(names, schema.types, strict=True) if pa.types.is_nested(kind)]:
         notes.append(f"Lists are read as their JSON text in {quoted(listed)}.")

@@ -14,6 +14,7 @@ from whyfit.data import limits
 from whyfit.data.cells import Cells, Exact
 from whyfit.data.grid import distinct_names
 from whyfit.data.held import to_table
+from whyfit.data.nesting import Flattener, Row
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import PIECE_CELLS, Hints, Piece, Pieces, Task, Untyped
 from whyfit.data.scalars import as_text
@@ -22,12 +23,10 @@ from whyfit.data.sparse import with_sparse
 from whyfit.data.table import Column, ColumnType, Table
 from whyfit.errors import DataError, quoted
 
-Row = Mapping[Any, object]
 Batches = Callable[[], Iterable[Sequence[Row]]]
 """Goes through the rows anew each time that it is called."""
 
 _NO_OPTIONS = ReadOptions()
-_FLAT = {str, int, float, bool, type(None)}
 
 
 class NoRowsError(DataError):
@@ -48,7 +47,7 @@ def read_rows(
     batches: Batches, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]
 ) -> Untyped | Table:
     """An object inside a row gives columns such as "address.city". A list is kept as its JSON text."""
-    flattener = _Flattener(like)
+    flattener = Flattener(like)
     keys, rows = flattener.survey(batches())
     if not rows:
         raise NoRowsError
@@ -88,51 +87,6 @@ def read_rows(
         return table
     matrix = _nonzeros(chain.from_iterable(map(flattener.flatten, batches())), thin, options)
     return with_sparse(table, [column.name for column in thin.values()], matrix)
-
-
-class _Flattener:
-    def __init__(self, like: Sequence[Column] | None) -> None:
-        self.like, self.is_nested = like, False
-        self.whole: set[str] | None = None
-        self.listed: dict[str, int] = {}
-        """The first row in which a column holds a list."""
-
-    def survey(self, batches: Iterable[Sequence[Row]]) -> tuple[list[Any], int]:
-        """The keys, and how many rows there are."""
-        keys: dict[Any, object] = {}
-        count, parents = 0, set[str]()
-        for count, row in enumerate(chain.from_iterable(batches), 1):
-            if type(row) is not dict and not isinstance(row, Mapping):
-                raise DataError(f'Row {count} is not an object. Write each row as {{"column": value}}.')
-            if not _FLAT.issuperset(map(type, row.values())):
-                self.is_nested = True
-                parents.update(str(key) for key, value in row.items() if isinstance(value, Mapping))
-                row = self._flat(row, count)
-                self.listed |= {
-                    k: count for k, v in row.items() if isinstance(v, list | tuple | Mapping) and k not in self.listed
-                }
-            keys |= row if None not in row.values() else {k: keys.get(k) if v is None else v for k, v in row.items()}
-            if self.like is None:
-                limits.check_shape(count, len(keys))
-        # An object that is null in some rows is no column of its own.
-        return [key for key, value in keys.items() if value is not None or key not in parents], count
-
-    def flatten(self, rows: Sequence[Row]) -> Sequence[Row]:
-        return [self._flat(row, 0) for row in rows] if self.is_nested else rows
-
-    def _flat(self, row: Row, number: int, prefix: str = "", depth: int = 1) -> dict[Any, object]:
-        limits.check_nesting(depth)
-        if self.whole is None:
-            self.whole = {column.name for column in self.like or ()}
-        flat: dict[Any, object] = {}
-        for key, value in row.items():
-            name = f"{prefix}{key}" if prefix else key
-            is_object = isinstance(value, Mapping) and name not in self.whole
-            inner = self._flat(value, number, f"{name}.", depth + 1) if is_object else {name: value}  # type: ignore[arg-type]
-            if twice := inner.keys() & flat.keys():
-                raise DataError(f'Row {number} has "{twice.pop()}" both as a key and inside an object. Rename one.')
-            flat |= inner
-        return flat
 
 
 def _nonzeros(rows: Iterable[Row], columns: Mapping[Any, Column], options: ReadOptions) -> Any:

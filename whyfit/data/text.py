@@ -90,7 +90,8 @@ class Text:
         # A block may end inside a UTF-8 character, whose bytes are all high ones.
         rest = following[: len(following) - len(following.lstrip(_HIGH_BYTES))]
         sample = block if b"\0" in block else block + rest
-        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        # No text is too messy: a column of lone accented letters is a table all the same.
+        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
         if match is None:
             raise DataError(f"The file is not UTF-8, UTF-16 or Windows-1252 text. Set `encoding`. {FORMATS}")
         if match.encoding == "cp1252":

@@ -133,7 +133,7 @@ def test_a_padded_zero_in_a_file_with_no_header_makes_numbers_of_codes():
 
 
 def test_points_beside_decimal_commas_in_a_comma_separated_file_are_not_guessed():
-    with pytest.raises(DataError, match='"1.234".*`decimal`'):
+    with pytest.raises(DataError, match=r'"1.234".*`decimal`'):
         read_table(b'a,b\n1.234,"0,5"\n')
 
 

@@ -34,3 +34,10 @@ def test_a_profile_is_given_in_the_type_of_its_column():
         },
         {"name": "c", "type": "category", "missing": 0, "distinct": 2, "top": ["a", "b"]},
     ]
+
+
+@pytest.mark.parametrize(("data", "format"), [(b"1 1:2 2:3\n", "libsvm"), (b"label,x\na,2\n", "csv")])
+def test_a_table_that_was_stored_without_its_format_has_it(tmp_path, data, format):
+    save_table(read_table(data), tmp_path)
+    (tmp_path / "format.txt").unlink()
+    assert load_table(tmp_path).format == format
