@@ -143,6 +143,10 @@ def inputs_like(table: Table, layout: Layout) -> Inputs:
     """Of new rows, which must have every column that the model uses."""
     if absent := [name for name in (*layout.plain, *layout.texts) if name not in table.by_name]:
         raise DataError(f"The rows have no column {quoted(absent)}, which the model needs. Add it, empty if unknown.")
+    if layout.sparse and not any(column.name in layout.sparse_places for column in table.columns):
+        raise DataError(
+            f"The rows have none of the model's columns, such as {quoted(layout.sparse, 3)}. Add one, even as 0."
+        )
     used = set(layout.numeric)
     for column in (each for each in table.columns if each.name in used or each.name in layout.sparse_places):
         if max(column.max or 0, -(column.min or 0)) > LARGEST:

@@ -85,8 +85,8 @@ class Winner(Run):
         about = {"seen": pipeline.seen, "importances": np.nan_to_num(shares)}
         if trial.adjustment.calibration is not None:
             about["calibration"] = trial.adjustment.calibration
-        if encoder.terms and layout.texts:
-            layout, kept = layout.with_only(encoder.terms.kept)
+        layout, kept = layout.with_only(encoder.terms.kept if encoder.terms else np.empty(0, int))
+        if encoder.terms:
             encoder = replace(encoder, terms=replace(encoder.terms, kept=kept))
         return Model(
             read_as(study.plan, set(layout.names)),

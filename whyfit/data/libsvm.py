@@ -24,7 +24,7 @@ _FIRST_FEATURE = re.compile(
     rb"(?:[ \t]*+(?:[-+.\deE]++[ \t]*+)?+(?:#.*+)?+\n)*+[ \t]*+[-+.\deE]++[ \t]++(?:qid|\d++):[^\s:,;]++(?:\s|$)"
 )
 _INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
-_FEW_COLUMNS, _FEW_CELLS, _MOST_CELLS, _DENSE = 1000, 1_000_000, 200_000_000, 0.25
+_FEW_COLUMNS, _MOST_CELLS, _DENSE = 1000, 200_000_000, 0.25
 
 
 def is_libsvm(data: bytes) -> bool:
@@ -54,7 +54,7 @@ def _columns_of(features: Any) -> tuple[Sequence[int], Sequence[int]]:
     rows, used = features.shape[0], features.indices
     every = range(min(1, used.min(initial=1)), used.max(initial=0) + 1)
     cells = rows * len(every)
-    suits_dense = len(every) <= _FEW_COLUMNS or cells <= _FEW_CELLS or features.nnz > _DENSE * cells
+    suits_dense = len(every) <= _FEW_COLUMNS or features.nnz > _DENSE * cells
     if suits_dense and cells + rows <= _MOST_CELLS and len(every) < limits.MAX_COLUMNS:
         return every, ()
     limits.check_sparse_columns(len(indexes := np.unique(used)))

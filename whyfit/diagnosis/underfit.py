@@ -26,7 +26,9 @@ def underfit(evidence: Evidence) -> Claim | None:
     # The caller's own model, made freer, tells them more than another kind does.
     most = max(MOST_OF_IT * (fit.loss.value - proof.fit.loss.value), evidence.material)
     proof = best_help(evidence, fit, (each for each in freer if each.kind == "change"), by=most) or proof
-    terms = Terms.of(evidence, fit, proof.fit)
+    # The metric can be at its best on the training rows while the loss, which the rule goes by, is not.
+    flatters = (fit.train_score > proof.fit.score.value) == evidence.higher_is_better and fit.gap > evidence.material
+    terms = Terms(evidence.loss, by_loss=True) if flatters else Terms.of(evidence, fit, proof.fit)
     return claim(
         evidence,
         "underfit",

@@ -1,6 +1,7 @@
 """Learns, from held-out answers, the calibration after rebalancing and the threshold for the run's metric.
 
-No row is scored by an adjustment that it helped to choose: each group of folds gets the one learned from the others."""
+No row is scored by an adjustment that it helped to choose: each group of folds gets the one learned from the others
+or, in time, from those before it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,7 +33,7 @@ def adjusted(study: Study, recipe: Recipe, forecasts: Sequence[Forecast]) -> tup
     rows, pooled = np.concatenate([fold.held_out.index for fold in study.folds]), Forecast.joined(forecasts)
     by_row, parts = np.zeros(study.table.rows, int), [part for fold in study.folds for part in fold.parts]
     for at, part in reversed([*enumerate(parts)]):
-        by_row[part.index] = at % GROUPS
+        by_row[part.index] = at if study.in_time else at % GROUPS
     groups, (telling, weights) = by_row[rows], _telling(study.labelled.answers(rows))
 
     def learned(among: Ints) -> Adjustment:
@@ -42,7 +43,9 @@ def adjusted(study: Study, recipe: Recipe, forecasts: Sequence[Forecast]) -> tup
 
     values, labels = np.empty(pooled.values.shape), np.empty(len(rows), int)
     for group in np.unique(groups):
-        own = learned(groups[telling] != group).apply(pooled.take(inside := groups == group))
+        own = learned(groups[telling] < group if study.in_time else groups[telling] != group).apply(
+            pooled.take(inside := groups == group)
+        )
         values[inside], labels[inside] = own.values, own.labels
     ends = np.cumsum([len(fold.held_out) for fold in study.folds])[:-1]
     return [*map(Forecast, np.split(values, ends), np.split(labels, ends))], learned(np.arange(len(telling)))
@@ -57,14 +60,14 @@ def _telling(answers: Answers) -> tuple[Ints, Floats]:
 
 
 def _learn(study: Study, recipe: Recipe, answers: Answers, forecast: Forecast) -> Adjustment:
-    adjustment = Adjustment(None if recipe.preprocess.balance == "none" else _calibration(answers, forecast))
+    adjustment = Adjustment(None if recipe.preprocess.balance == "none" else _calibration(study, answers, forecast))
     if not study.plan.tunes_threshold:
         return adjustment
     threshold = _threshold(study, answers, adjustment.apply(forecast).values[:, answers.goal.positive])
     return replace(adjustment, tuned=replace(answers.goal, threshold=threshold))
 
 
-def _calibration(answers: Answers, forecast: Forecast) -> Floats:
+def _calibration(study: Study, answers: Answers, forecast: Forecast) -> Floats:
     """Bayes' rule says to add the log of each class's true share. That is right for a model that learned the balanced
     classes exactly, and far too much for a forest that knows its repeated rows by heart, so it is only the start."""
     from scipy.optimize import minimize
@@ -72,7 +75,11 @@ def _calibration(answers: Answers, forecast: Forecast) -> Floats:
     assert answers.weights is not None
     classes, weights, before = answers.goal.classes, answers.weights, logs(forecast)
     wanted, total = np.eye(classes)[answers.truth] * weights[:, None], weights.sum() + 1
-    start = np.append(1.0, np.log((wanted.sum(axis=0) + 0.5) / total))
+    counts = wanted.sum(axis=0)
+    if not len(weights):  # the first fold in time has only its own training rows to go by
+        first = study.labelled.answers(study.folds[0].train.index)
+        counts = first.by_class(first.truth)[0] * len(first.truth) / first.weight
+    start = np.append(1.0, np.log((counts + 0.5) / (counts.sum() + 1)))
 
     def loss(calibration: Floats) -> tuple[float, Floats]:
         after, moved = calibrated(before, calibration), calibration - start

@@ -30,8 +30,8 @@ from whyfit.threads import cores, side_by_side, threads_each
 
 MOST_TRAINING_ANSWERS_KEPT = 500_000
 """Of a lone model, so that it can be blended with others with no further fit."""
-MOST_TRAINING_ROWS_ADJUSTED = 50_000
-"""Of a fold, for its training score, where the answers must wait for the other folds'."""
+MOST_TRAINING_ANSWERS_ADJUSTED = 200_000
+"""Over the classes squared: a fold's rows for its training score, where the answers must wait for the other folds'."""
 
 
 @dataclass(frozen=True)
@@ -142,8 +142,8 @@ def _forecasts(results: Sequence[_Scores], at: int) -> list[Forecast]:
 
 def _answer(fold: Fold, sample: Sample, fits: Fits) -> list[Answered]:
     answer, train = pipeline_of(sample, fits.models[0]).answer, fold.train
-    if len(train) > MOST_TRAINING_ROWS_ADJUSTED:
-        drawn = np.random.default_rng(0).choice(train.index, MOST_TRAINING_ROWS_ADJUSTED, replace=False)
+    if len(train) > (most := max(MOST_TRAINING_ANSWERS_ADJUSTED // sample.examples.classes**2, 1000)):
+        drawn = np.random.default_rng(0).choice(train.index, most, replace=False)
         train = Rows((Cell(np.sort(drawn)),))
     pairs = zip(fits.forecasts(sample, fold.held_out), fits.forecasts(sample, train), strict=True)
     return [Answered(answer(new), train.index, answer(seen)) for new, seen in pairs]

@@ -22,7 +22,7 @@ from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.rows import Cell, Rows, stratified
 from whyfit.spec.fields import ByGroup, ByTime, ByTwins, Recipe
 from whyfit.spec.plan import Plan
-from whyfit.spec.profile import is_id, is_id_like
+from whyfit.spec.profile import is_id_like
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Study:
         """The columns in which twins agree: all that a model could see, but for ids."""
         spec, rows = self.plan.spec, self.table.rows
         columns = (each for each in self.table.columns if each.name not in (spec.target, spec.weight, *ignore))
-        return self.inputs([c.name for c in columns if not (is_id(c, rows) or is_id_like(c, rows))])
+        return self.inputs([c.name for c in columns if not is_id_like(c, rows)])
 
     @property
     def metric(self) -> Metric:

@@ -23,7 +23,14 @@ def planted(training: Inputs, rows: Ints, shift: Shift, shifts: Sequence[Shift],
             return None
         at = list(layout.categories).index(shift.column)
         theirs = test.slots[drawn, at]
-        slots[:, at] = np.where(np.isin(theirs, slots[:, at]), slots[:, at], theirs)
+        slots[:, at] = np.where(
+            np.isin(theirs, slots[:, at]) & (theirs != layout.starts[at + 1] - 1), slots[:, at], theirs
+        )
+    elif shift.column in layout.texts and shift.fault:
+        start, end = layout.term_starts[list(layout.texts).index(shift.column) :][:2]
+        is_empty, terms = test.terms[drawn][:, start:end].getnnz(axis=1) == 0, broken.terms
+        terms.data[np.repeat(is_empty, np.diff(terms.indptr)) & (start <= terms.indices) & (terms.indices < end)] = 0
+        terms.eliminate_zeros()
     elif shift.column not in layout.numeric:
         return None
     else:

@@ -43,9 +43,12 @@ def column_shifts(study: Study, training: Inputs, test: Inputs) -> list[Shift]:
         distance = float(np.abs(old_shares - new_shares).sum() / 2)
         noise = np.sqrt((old_shares + new_shares) / 2 * (1 / counts[0] + 1 / counts[1])).sum() / 2
         if distance > least + noise:
-            is_new = bool((unseen := new_shares[old_shares == 0].sum()) > distance / 2)
+            missing = layout.starts[list(layout.categories).index(name) + 1]
+            is_fresh = (old_shares == 0) | (np.arange(len(old_shares)) == missing)
+            is_new = bool((new_shares - old_shares)[is_fresh].sum() > distance / 2)
+            unseen = new_shares[is_fresh].sum()
             change = f"is empty or new in {unseen:.0%} of the rows" if is_new else "has another mix of values"
-            emptied = new_shares[layout.starts[list(layout.categories).index(name) + 1]] > unseen / 2
+            emptied = new_shares[missing] > unseen / 2
             fault: Fault = ("empty_column" if emptied else "new_categories") if is_new else None
             shifts.append(Shift(name, distance, change, fault=fault))
     if layout.terms:
@@ -58,8 +61,17 @@ def _of_terms(layout: Layout, old: Any, new: Any, least: float) -> Iterator[Shif
     was, now = (np.bincount(each.indices, minlength=layout.terms) / each.shape[0] for each in (old, new))
     moved = np.argsort(-np.abs(was - now), kind="stable")
     moved, names, terms = moved[np.abs(was - now)[moved] > least], layout.names, layout.term_names()
+    emptied = set()
+    for name, start, end in zip(layout.texts, layout.term_starts, layout.term_starts[1:], strict=False):
+        before, after = ((each[:, start:end].getnnz(axis=1) == 0).mean() for each in (old, new))
+        if after - before > least:
+            emptied.add(name)
+            change = f"is empty or has no known word in {after:.0%} of the rows, against {before:.0%} in training"
+            yield Shift(name, after - before, change, fault="empty_column")
     for column, first in zip(*np.unique(layout.columns_of_terms(moved), return_index=True), strict=True):
         name, at = names[column], moved[first]
+        if name in emptied:
+            continue
         what = f'has "{terms[at][len(name) + 1 :]}"' if name in layout.texts else "is not zero"
         yield Shift(
             name, abs(was[at] - now[at]), f"{what} in {now[at]:.0%} of the rows, against {was[at]:.0%} in training"

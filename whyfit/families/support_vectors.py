@@ -11,7 +11,7 @@ from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.families.protocol import Fitted
 from whyfit.lazy import lazy
 from whyfit.preprocess.explain import Equation
-from whyfit.preprocess.features import Features
+from whyfit.preprocess.features import Features, squared
 from whyfit.preprocess.inputs import chunks
 from whyfit.task import Forecast
 
@@ -126,7 +126,7 @@ def dense(matrix: Any) -> Floats:
 
 
 def _squared_lengths(matrix: Any) -> Floats:
-    return matrix.power(2) @ np.ones(matrix.shape[1])
+    return squared(matrix) @ np.ones(matrix.shape[1])
 
 
 def log_probabilities(decision: Floats, calibration: Floats, with_slopes: bool = False) -> tuple[Floats, Floats]:

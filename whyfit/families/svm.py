@@ -11,6 +11,7 @@ from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.errors import DataError
 from whyfit.families.protocol import Change, Direction, Fits, FoldByFold, Params, Predictor, more_steps, out_of_steps
 from whyfit.families.support_vectors import Kernel, SupportVectors, dense, log_probabilities
+from whyfit.preprocess.features import squared
 from whyfit.preprocess.sample import Sample
 
 MOST_ROWS_TO_PROBE = 3000
@@ -68,7 +69,7 @@ class Svm(FoldByFold[SvmParams]):
 
 
 def _variance(matrix: Any) -> float:
-    return matrix.power(2).mean() - matrix.mean() ** 2 if sparse.issparse(matrix) else matrix.var()
+    return squared(matrix).mean() - matrix.mean() ** 2 if sparse.issparse(matrix) else matrix.var()
 
 
 def _solve(

@@ -9,27 +9,33 @@ from scipy import sparse
 from whyfit.arrays import Ints
 from whyfit.errors import DataError
 from whyfit.preprocess.inputs import Inputs
-from whyfit.preprocess.options import Preprocess
+from whyfit.preprocess.means import crowded
+from whyfit.preprocess.options import MOST_CELLS, Balance, Preprocess
 from whyfit.preprocess.sample import Sample
 
 NEIGHBOURS, MOST_ROWS_TO_COMPARE = 5, 5000
-MOST_CELLS = 250_000_000
 
 
 def balanced(sample: Sample) -> Sample:
-    mode, rows = sample.options.balance, sample.rows.index
-    if mode == "none" or len(sample.classes) < 2:
+    mode = sample.options.balance
+    if mode == "none" or len(np.unique(sample.target)) < 2:
         return sample
-    if mode == "weight":
-        shares = np.bincount(sample.target, sample.shares)
-        weights = np.ones(len(sample.examples.target)) if sample.weights is None else sample.examples.weights
-        assert weights is not None
-        weights = weights.copy()
-        weights[rows] /= (len(shares) * shares)[sample.target]
-        return sample.changed(rows, weights=weights)
+    if mode != "weight":
+        sample = _resampled(sample, mode)
+    return _weighed(sample) if mode == "weight" or sample.weights is not None else sample
 
-    random, counts = np.random.default_rng([sample.seed, 15]), np.bincount(sample.target)
-    members = np.split(rows[np.argsort(sample.target, kind="stable")], counts.cumsum()[:-1])
+
+def _weighed(sample: Sample) -> Sample:
+    examples, shares = sample.examples, np.bincount(sample.target, sample.shares)
+    weights = np.ones(len(examples.target)) if examples.weights is None else examples.weights.copy()
+    weights[sample.rows.index] /= np.count_nonzero(shares) * shares[sample.target]
+    return sample.changed(sample.rows.index, weights=weights)
+
+
+def _resampled(sample: Sample, mode: Balance) -> Sample:
+    rows, kinds = sample.rows.index, np.unique(sample.target, return_inverse=True)[1]
+    random, counts = np.random.default_rng([sample.seed, 15]), np.bincount(kinds)
+    members = np.split(rows[np.argsort(kinds, kind="stable")], counts.cumsum()[:-1])
     if mode == "undersample":
         turns = random.random(len(sample.examples.target))  # so the final model draws much as the folds did
         return sample.changed(
@@ -66,7 +72,9 @@ def _between(partners: Ints, random: np.random.Generator, inputs: Inputs, copies
     own, other, nearer = inputs.numbers[copies], inputs.numbers[partners], way > 0.5
     between = own + way * (other - own)
     inputs.numbers[copies] = np.where(np.isnan(between), np.where(nearer, other, own), between)
-    inputs.slots[copies] = np.where(nearer, inputs.slots[partners], inputs.slots[copies])
+    # A level with a mean stays with its row, or the partner's own class would reach its mean from another part.
+    may_move = ~np.isin(np.arange(inputs.slots.shape[1]), crowded(inputs.layout))
+    inputs.slots[copies] = np.where(nearer & may_move, inputs.slots[partners], inputs.slots[copies])
     if (terms := inputs.terms) is None:
         return inputs
     mixed = terms[copies].multiply(1 - way) + terms[partners].multiply(way)

@@ -16,7 +16,7 @@ from whyfit.preprocess.moments import Spread
 from whyfit.preprocess.numbers import Numbers
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.projection import Projection
-from whyfit.preprocess.selection import most_useful
+from whyfit.preprocess.selection import usefulness
 from whyfit.preprocess.terms import Terms
 
 LEVELS_BESIDE_MEANS = 100
@@ -38,8 +38,11 @@ def learn_encoder(
         _vocabulary(inputs.layout, counts),
         _terms(examples, rows, options),
     )
+    if options.max_terms and encoder.terms and len(encoder.terms.kept) > options.max_terms:
+        useful = usefulness(examples, rows, encoder)[encoder.ends[2] :]
+        encoder = replace(encoder, terms=encoder.terms.only(_best(useful, options.max_terms)))
     if options.select:
-        kept = most_useful(examples, rows, encoder, options.select)
+        kept = _best(usefulness(examples, rows, encoder), options.select)
         columns, means, slots, terms = (kept[(kept >= a) & (kept < b)] - a for a, b in pairwise([0, *encoder.ends]))
         encoder = Encoder(
             numbers(encoder.numbers.columns[columns], options),
@@ -53,6 +56,10 @@ def learn_encoder(
         found = Projection.learn(features, examples.weights_of(some), options.reduce, centres, seed)
         return replace(encoder, projection=found)
     return replace(encoder, projection=_dense_terms(examples, some, encoder, seed)) if needs_dense else encoder
+
+
+def _best(scores: Floats, count: int) -> Ints:
+    return np.sort(np.argsort(-scores, kind="stable")[:count])
 
 
 def _terms(examples: Examples, rows: Ints, options: Preprocess) -> Terms | None:

@@ -15,8 +15,15 @@ def telling(rows: Ints) -> Ints:
 
 
 def fences(block: Floats) -> Floats:
-    """A row of lower bounds and one of upper bounds. A column that is mostly one value has none."""
-    low, middle, high = np.nanquantile(block, [0.1, 0.5, 0.9], axis=0) if block.size else np.empty((3, 0))
+    """A row of lower bounds and one of upper bounds."""
+    if not block.size:
+        return np.empty((2, 0))
+    middle = np.nanmedian(block, axis=0)
+    # Where most rows have one value, as with many zeros, it is the others that show how far the column reaches.
+    is_usual = block == middle
+    others = np.where(is_usual & (2 * is_usual.sum(axis=0) > np.isfinite(block).sum(axis=0)), np.nan, block)
+    low, high = np.nanquantile(others, [0.1, 0.9], axis=0)
+    low, high = np.minimum(low, middle), np.maximum(high, middle)
     below, above = middle - low, high - middle
     reach = np.where([below > 0, above > 0], [-below, above], [-above, below]) * REACH
     return np.where(high > low, middle + reach, [[-np.inf], [np.inf]])

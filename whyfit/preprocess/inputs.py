@@ -30,6 +30,8 @@ class Inputs:
     """No number is missing."""
     terms: Any = None
     """A CSR matrix, if the layout has any."""
+    origin: Table | None = None
+    """Whose rows these are, under their own numbers."""
 
     @classmethod
     def of(cls, table: Table, layout: Layout) -> "Inputs":
@@ -41,7 +43,7 @@ class Inputs:
             slots[:, at] = np.array(by_code, np.int32)[table.codes(name)]
         positions = np.array([table.positions[name] for name in layout.numeric], int)
         complete = not any(table.by_name[name].missing for name in layout.numeric)
-        return cls(layout, table.numbers, positions, slots, complete, _terms(table, layout)).with_parts()
+        return cls(layout, table.numbers, positions, slots, complete, _terms(table, layout), table).with_parts()
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -68,7 +70,12 @@ class Inputs:
         """A copy of some rows, which the caller may overwrite."""
         numbers, terms = np.ascontiguousarray(self.gather(rows)), None if self.terms is None else self.terms[rows]
         return replace(
-            self, numbers=numbers, positions=np.arange(numbers.shape[1]), slots=self.slots[rows], terms=terms
+            self,
+            numbers=numbers,
+            positions=np.arange(numbers.shape[1]),
+            slots=self.slots[rows],
+            terms=terms,
+            origin=None,
         )
 
     def with_parts(self) -> "Inputs":

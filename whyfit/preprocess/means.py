@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.data.table import Table
 from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.layout import Layout
 
@@ -30,8 +31,8 @@ class Means:
     """For each column of `table`. -1 for a number."""
     table: Floats
     """A row for each slot and, of zeros, one for unknown levels. In deviations of the target, from its mean."""
-    own: tuple[Inputs, Ints, Floats] | None = None
-    """The inputs that they were learned from, each row's part, and a table for each part, then for other rows."""
+    own: tuple[Table | None, Ints, Floats] | None = None
+    """The table that they were learned from, each row's part, and a table for each part, then for other rows."""
 
     @classmethod
     def learn(
@@ -51,14 +52,14 @@ class Means:
                 for at, each in enumerate(values):
                     tables[part, :, at] += _shrunk(slots, each[others], weights[others], tables.shape[1])
         features = np.repeat(groups, len(classes)), np.tile(np.arange(len(classes)), len(groups))
-        return cls(*features, classes, tables[-1], (inputs, parts, tables))
+        return cls(*features, classes, tables[-1], (inputs.origin, parts, tables))
 
     def only(self, features: Ints) -> "Means | None":
         return replace(self, groups=self.groups[features], outputs=self.outputs[features]) if len(features) else None
 
     def encode(self, inputs: Inputs, rows: Ints) -> Floats:
         slots = inputs.slots[rows[:, None], self.groups]
-        if self.own is None or inputs is not self.own[0]:
+        if self.own is None or inputs.origin is not self.own[0]:
             return self.table[slots, self.outputs]
         return self.own[2][self.own[1][rows, None], slots, self.outputs]
 

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from whyfit.record import Choice
 
+MOST_CELLS = 250_000_000
+"""That any step may make."""
+
 Scale: TypeAlias = Literal["standard", "minmax", "robust", "quantile", "whiten", "none"]
 TargetTransform: TypeAlias = Literal["none", "log", "log1p"]
 Balance: TypeAlias = Literal["none", "weight", "oversample", "undersample", "smote"]
@@ -21,6 +24,9 @@ class Preprocess(Choice):
     polynomial: int = Field(1, ge=1, le=30, description="All products of the scaled numeric columns up to this degree.")
     target: TargetTransform = Field("none", description="Learn this function of the target; answer in its own units.")
     select: int | None = Field(None, ge=1, le=10**9, description="Keep this many features, the most useful.")
+    max_terms: int | None = Field(
+        None, ge=1, le=10**9, description="Keep this many n-grams and sparse columns, the most useful."
+    )
     reduce: int | None = Field(None, ge=1, le=2000, description="Project the features onto this many components.")
     outliers: Literal["keep", "clip", "drop"] = Field("keep", description="What to do with numbers far from the rest.")
     balance: Balance = Field("none", description="Give each class an equal say in training.")

@@ -63,7 +63,7 @@ class Sample:
         every = np.append(np.arange(count), sources)
         return self.changed(
             np.append(self.rows.index, np.arange(count, len(every))),
-            inputs=vary(examples.inputs.take(every), slice(count, None)),
+            inputs=replace(vary(examples.inputs.take(every), slice(count, None)), origin=examples.inputs.origin),
             target=examples.target[every],
             weights=examples.weights_of(every),
             units=self.units[every],

@@ -1,4 +1,4 @@
-"""Keeps the features that bear most on the target, one at a time, as scikit-learn's `SelectKBest` does by F-test."""
+"""How much each feature alone bears on the target, as scikit-learn's `SelectKBest` ranks them by F-test."""
 
 import numpy as np
 from scipy import sparse
@@ -9,8 +9,8 @@ from whyfit.preprocess.examples import Examples
 from whyfit.preprocess.inputs import chunks
 
 
-def most_useful(examples: Examples, rows: Ints, encoder: Encoder, count: int) -> Ints:
-    """Of an encoder whose numbers are standardised, the features whose variance the target explains most."""
+def usefulness(examples: Examples, rows: Ints, encoder: Encoder) -> Floats:
+    """The share of each feature's variance that the target explains."""
     weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
     shares, target = weights / weights.sum(), examples.target[rows]
     if examples.classes:
@@ -26,5 +26,4 @@ def most_useful(examples: Examples, rows: Ints, encoder: Encoder, count: int) ->
         products += features.sums(basis[:, span].toarray())
         own_mean, variance = features.spread(shares[span] / share)
         mean, squares = mean + share * own_mean, squares + share * (variance + own_mean**2)
-    explained = ((products**2).sum(axis=0) - mean**2) / np.maximum(squares - mean**2, 1e-300)
-    return np.sort(np.argsort(-explained, kind="stable")[:count])
+    return ((products**2).sum(axis=0) - mean**2) / np.maximum(squares - mean**2, 1e-300)

@@ -111,7 +111,7 @@ class Plan:
         found = probes(self.task, self.classes, self.profile.rows, weight or 1.0)
         if self.selection(self.spec).terms <= MOST_TERMS_TO_PROBE:
             return found
-        fewer = {"preprocess": {"select": MOST_TERMS_TO_PROBE}}
+        fewer = {"preprocess": {"max_terms": MOST_TERMS_TO_PROBE}}
         return [
             each if FAMILIES[each.patch["model"]["family"]].linear else replace(each, patch=each.patch | fewer)
             for each in found
@@ -183,6 +183,9 @@ class Plan:
         if not test.absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
             detail = f"The test dataset has no column {quoted(absent)}. Add it there, or ignore it."
             raise SpecError(detail, "/test_dataset")
+        sparse = [name for name in self.columns_in_use if self.profile.by_name[name].is_sparse]
+        if sparse and not (test.absent_is_zero or any(name in test.by_name for name in sparse)):
+            raise SpecError(f"The test dataset has none of the columns {quoted(sparse, 3)}. Add some.", "/test_dataset")
         for name in filter(test.by_name.__contains__, [*needed, self.spec.target]):
             trained, words = self.profile.by_name[name], test.by_name[name].top
             if trained.type.is_numeric and words:

@@ -12,8 +12,11 @@ _ID = re.compile(
     r"(?:^|[^A-Za-z])(?i:id|uuid|key|patient|subject|user|customer|session|person|device|group)$"
     r"|[a-z]I[dD]$|^(?i:id)[_ ]"
 )
+_SURELY_ID = re.compile(
+    r"(?:^|[^A-Za-z])(?i:id|uuid|guid|key)$|[a-z]I[dD]$|^(?i:id[_ ]|(?:patient|subject|user|customer|session)$)"
+)
 _ROW_NUMBER = re.compile(
-    r"(?i)(?:^|[^a-z])(?:no|nr|number|index|idx|row|rownames?|guid)\.?$|^(?:#|column_1|unnamed: 0|\.\.\.1)$"
+    r"(?i)[^a-z](?:no|nr|number)\.?$|^(?:no\.?|nr|#|index|idx|row|rownames?|column_1|unnamed: 0|\.\.\.1)$"
 )
 FEWEST_WORDS = 1.5
 """In a value of a column that is text, and not an id."""
@@ -29,7 +32,7 @@ def is_id_like(column: Column, rows: int) -> bool:
         return False
     if not column.type.is_numeric:
         return column.type is ColumnType.CATEGORY or column.words < FEWEST_WORDS
-    return column.whole and (is_named_like_an_id(column.name) or (column.max or 0) - (column.min or 0) < 2 * rows)
+    return column.whole and (bool(_SURELY_ID.search(column.name)) or _counts(column, rows))
 
 
 def is_id(column: Column, rows: int) -> bool:
@@ -40,7 +43,11 @@ def is_id(column: Column, rows: int) -> bool:
         return False
     if column.type is ColumnType.CATEGORY:
         return column.words < FEWEST_WORDS
-    return is_named_like_an_id(column.name) or bool(_ROW_NUMBER.search(column.name))
+    return bool(_SURELY_ID.search(column.name) or (_ROW_NUMBER.search(column.name) and _counts(column, rows)))
+
+
+def _counts(column: Column, rows: int) -> bool:
+    return (column.max or 0) - (column.min or 0) < 2 * rows
 
 
 @dataclass(frozen=True)

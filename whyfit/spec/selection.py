@@ -7,7 +7,7 @@ from whyfit.data.table import Column, ColumnType
 from whyfit.errors import SpecError, quoted
 from whyfit.preprocess.encoding import LEVELS_BESIDE_MEANS
 from whyfit.preprocess.means import MOST_LEVELS
-from whyfit.preprocess.options import Preprocess
+from whyfit.preprocess.options import MOST_CELLS, Preprocess
 from whyfit.preprocess.parts import MISSING, PARTS, parts_of
 from whyfit.preprocess.polynomial import count_terms
 from whyfit.preprocess.terms import MOST_NGRAMS, SPARSE_SCALES
@@ -15,7 +15,6 @@ from whyfit.spec import roles
 from whyfit.spec.profile import Profile, is_id
 
 MOST_EXPANDED_FEATURES = 20_000
-MOST_CELLS = 250_000_000
 MOST_AXIS_CELLS = 50_000_000
 
 
@@ -73,8 +72,9 @@ class Selection:
             detail = f'"{options.scale}" would fill in the zeros of the sparse columns.'
             raise SpecError(f"{detail} Choose from {quoted(SPARSE_SCALES)}.", "/preprocess/scale")
         degree = options.polynomial
-        if self.sparse and degree > 1:
-            raise SpecError("Sparse columns have no products. Leave it out, or use a kernel.", "/preprocess/polynomial")
+        dense_only = {"polynomial": degree > 1, "outliers": options.outliers != "keep", "augment": options.augment}
+        if self.sparse and (step := next(filter(dense_only.get, dense_only), None)):
+            raise SpecError(f'"{step}" does not work on sparse columns. Leave it out.', f"/preprocess/{step}")
         products = count_terms(min(self.numeric, options.select or self.numeric), degree)
         if options.augment and rows * (1 + options.augment.copies) * max(self.values, products) > MOST_CELLS:
             detail = f"With the copies there would be over {MOST_CELLS:,} numbers. Make fewer."

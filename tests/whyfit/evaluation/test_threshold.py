@@ -50,6 +50,15 @@ def test_tuning_on_noise_gains_nothing(validation):
     assert np.mean([fit(frame, model, **spec).report.diagnosis.scores.validation for frame in frames]) < 0.535
 
 
+def test_in_time_no_later_row_sets_a_threshold_or_a_calibration():
+    frame = known_chances(600).with_row_index("t")
+    changed = frame.with_columns(pl.col("y") ^ (pl.col("t") >= 400))
+    spec = {"metric": "f1", "validation": {"scheme": "time", "column": "t"}, "preprocess": {"balance": "weight"}}
+    one, other = (fit(each, {"family": "logistic", "C": 1}, **spec).held_out.frame()[:400] for each in (frame, changed))
+    assert one.equals(other)
+    assert one["probabilities"][100:200].to_numpy()[:, 1].mean() < 0.25
+
+
 def test_a_stated_threshold_is_kept_and_the_baseline_is_the_best_constant():
     frame = known_chances(2000)
     stated, tuned = (fit(frame, "logistic", metric="f1", threshold=each).report for each in (0.5, None))

@@ -11,7 +11,9 @@ from sklearn.linear_model import Ridge
 import whyfit
 from tests.support.tables import classes_of, csv, every_family, fit, mixed, outputs, skill, small
 from whyfit import model_file
+from whyfit.data.read import read_table
 from whyfit.errors import SpecError
+from whyfit.training import Source
 
 WORDS = [f"w{at}" for at in range(400)]
 
@@ -120,6 +122,32 @@ def test_an_id_is_left_out_and_the_run_says_so(name, values):
     assert f'Left out as ids: "{name}"' in result.report.warnings[0]
     assert name in result.report.resolved["ignore"]
     assert (outputs(result.model, mixed()) == outputs(fit(mixed(), "ridge").model, mixed())).all()
+
+
+@pytest.mark.parametrize("name", ["revenue_per_customer", "cost per patient", "price_index", "Reynolds number"])
+def test_a_measurement_is_not_taken_for_an_id(name):
+    frame = pl.DataFrame({name: np.arange(200) * (1 if "index" in name else 37), "other": 1, "y": np.arange(200) / 3})
+    assert skill(fit(frame, "linear")) > 0.999
+
+
+def test_many_n_grams_do_not_crowd_the_numbers_out_of_the_probes():
+    random = np.random.default_rng(0)
+    a, texts = random.uniform(-1, 1, 500), [" ".join(random.choice(WORDS[:70], 70)) for _ in range(500)]
+    result = fit(pl.DataFrame({"a": a, "t": texts, "y": np.cos(6 * a)}), "ridge", diagnosis={}, validation={"folds": 2})
+    assert result.report.diagnosis.verdict == "underfit"
+
+
+def test_synthetic_rows_do_not_carry_a_row_s_class_to_its_level_s_mean():
+    frame = mixed(3000).with_columns(shops(3000, 1200)["shop"], y=pl.col("y") + 3 * pl.col("w") > 10)
+    model = fit(frame, {"family": "logistic", "C": 1}, preprocess={"balance": "smote"}, validation={"folds": 2}).model
+    assert model.describe().importances["shop"] < 0.1
+
+
+def test_a_text_that_has_gone_empty_is_named_as_a_broken_feed():
+    test = Source(csv(reviews(200, 1).with_columns(review=pl.lit(None, str))))
+    found = whyfit.train(read_table(csv(reviews(300))), {"target": "y", "model": {"family": "ridge"}}, test)
+    (part,) = found.report.diagnosis.causes[0].parts
+    assert (part.kind, part.columns) == ("empty_column", ["review"])
 
 
 def test_a_counter_is_used_if_it_is_not_named_as_an_id_or_if_it_is_asked_for():

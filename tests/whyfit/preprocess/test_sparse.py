@@ -15,7 +15,7 @@ import whyfit
 from tests.support.tables import QUICK, every_family, libsvm, skill, small
 from whyfit import model_file
 from whyfit.data.read import read_table
-from whyfit.errors import SpecError
+from whyfit.errors import DataError, SpecError
 from whyfit.training import Source
 
 HOLDOUT = {"validation": {"scheme": "holdout"}}
@@ -128,6 +128,11 @@ def test_reducing_sparse_columns_is_a_truncated_svd():
 def test_a_step_that_would_fill_in_the_zeros_is_refused(steps):
     with pytest.raises(SpecError, match=r"(?i)sparse columns"):
         train(*problem(), {"family": "ridge"}, preprocess=steps)
+
+
+def test_rows_with_none_of_the_sparse_columns_are_refused():
+    with pytest.raises(DataError, match="none of the model's columns"):
+        train(*problem(), {"family": "ridge", "alpha": 1}).model.predict([{"colour": "red"}])
 
 
 def test_a_sparse_run_is_diagnosed_with_its_test_rows():

@@ -76,6 +76,23 @@ def test_clipping_holds_new_rows_too_and_leaves_ordinary_and_rare_values_alone()
     assert np.abs(outputs(clipped, with_typos(frame, "x0"))).max() < 20
 
 
+def test_the_tail_of_a_column_of_mostly_zeros_is_not_clipped():
+    random = np.random.default_rng(0)
+    x = random.exponential(100, 2000) * (random.random(2000) < 0.13)
+    assert (
+        skill(fit(pl.DataFrame({"x": x, "y": 2 * x}), "linear", preprocess={"outliers": "clip"}))
+        > 0.95
+    )
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_classes_that_are_unequal_by_their_weights_are_balanced_too(mode):
+    frame = mixed(600, classes=2).with_columns(
+        pl.col("x0") + pl.col("w"), w=pl.when(pl.col("y") == "a").then(50).otherwise(1)
+    )
+    assert recall(fit(frame, {"family": "logistic", "C": 1}, weight="w", preprocess={"balance": mode}), "b") > 0.7
+
+
 def test_what_marks_a_rare_class_out_is_not_dropped():
     frame = with_typos(mixed(500).with_columns(pl.col("x0").abs() + 1), "x0").with_columns(y=pl.col("x0") > 100)
     assert recall(fit(frame, "tree", preprocess={"outliers": "drop"}), True) > 0.8
