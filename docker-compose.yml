@@ -43,6 +43,7 @@ x-worker: &worker
   <<: *whyfit
   restart: unless-stopped
   depends_on: *ready
+  cpu_shares: 200 # of the usual 1024, so that calls stay prompt while every core trains
   healthcheck:
     test: [CMD, whyfit, health]
     interval: 60s

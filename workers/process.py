@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-NICENESS = 5
+NICENESS = 8
 
 
 def spawn(

@@ -16,6 +16,10 @@ CONFIG = """
 "path.dataset_id" = "{dataset}"
 
 [[operations]]
+include-name = "POST /runs"
+parameters = {{"query.dry_run" = true, "body.dataset" = "{dataset}", "body.target" = "y"}}
+
+[[operations]]
 include-method = "DELETE"
 parameters = {{"path.run_id" = "{spare[id]}", "path.dataset_id" = "{spare[spec][dataset]}"}}
 """
@@ -40,3 +44,4 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_document(embedded, tmp_pat
     )
     print(ended.stdout, ended.stderr)
     assert ended.returncode == 0
+    assert 'method="POST",route="/runs",status="200"' in embedded.http.get("/metrics").text  # some specs were sound

@@ -7,6 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 
 import httpx
 import redis
@@ -111,7 +112,7 @@ def disturb(stack, count, faults, seed, distinct=None):
             eventually(partial(_is_fair, stack, sent), seconds=180)
             time.sleep(chance.uniform(0, 0.1))
             print(f"{fault}, with {len(sent)} runs sent", file=sys.stderr, flush=True)
-            getattr(stack, fault)(chance.choice(_busiest(stack)))
+            getattr(stack, fault)(chance.choice(_training(stack) or range(len(stack.workers))))
         accepted = [each.result() for each in sent]
 
     eventually(lambda: _is_drained(stack), seconds=120 + count)
@@ -151,7 +152,7 @@ def _is_fair(stack, sent):
     running, waiting = Run.status == "running", Run.status == "queued"
     with suppress(UnavailableError):
         at_risk = stack.count(running & (Run.lost_leases > 0) | waiting & (Run.lost_leases > 1))
-        return not at_risk and (stack.count(running) or (all_sent and not stack.count(waiting)))
+        return not at_risk and (_training(stack) or (all_sent and not stack.count(running | waiting)))
 
 
 def _is_drained(stack):
@@ -159,10 +160,14 @@ def _is_drained(stack):
         return not stack.count(Run.status.in_(UNFINISHED))
 
 
-def _busiest(stack):
-    """The workers that are most likely training: one that has just started is not."""
-    oldest = sorted(range(len(stack.workers)), key=lambda at: stack.workers[at].started)
-    return oldest[: stack.count(Run.status == "running") or None]
+def _training(stack):
+    """The workers whose child has a table mapped."""
+
+    def is_training(worker):
+        with suppress(OSError):
+            return any("numbers.npy" in Path(f"/proc/{each.pid}/maps").read_text() for each in worker.processes()[1:])
+
+    return [at for at, worker in enumerate(stack.workers) if is_training(worker)]
 
 
 def _result(api, run):

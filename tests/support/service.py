@@ -43,7 +43,6 @@ class Process:
     """With its children."""
 
     def __init__(self, folder, command, stdout=None, stderr=None, **environment):
-        self.started = time.monotonic()
         self.process = subprocess.Popen(
             command,
             cwd=folder,
