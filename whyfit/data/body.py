@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from whyfit.errors import DataError
 
 # Polars has a cost for each column, however short, so the csv module is no slower below this many rows.
 _FEW_LINES = 300
+_EMPTY = "Empty rows are left out"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Body:
     """Keeps rows of bare separators, which are rows of missing values to someone who awaits an answer."""
 
     def read(self, chunk: Chunk, is_last: bool, hints: Hints) -> Piece:
+        if self.width > 1 and chunk.line_ends == len(chunk.data) > 0:
+            return replace(
+                self.by_record((), is_last), remarks={_EMPTY: range(chunk.line, chunk.line + chunk.line_ends)}
+            )
         if chunk.line_ends >= _FEW_LINES and not _is_loose(chunk.data, self.separator.encode()):
             if any(hint.whole for hint in hints.values()) and _has_leading_zero(chunk.data, self.separator):
                 hints = {place: hint for place, hint in hints.items() if not hint.whole}
@@ -88,7 +93,7 @@ class Body:
         order = np.arange(len(values), dtype=np.uint32).reshape(-1, width).T
         text = pl.Series(values, dtype=pl.String).gather(order.ravel())
         exact = np.array([type(value) is Exact for value in values], dtype=bool)[order] if has_exact else None
-        remarks = {"Rows with too few values are filled with missing ones": short, "Empty rows are left out": empty}
+        remarks = {"Rows with too few values are filled with missing ones": short, _EMPTY: empty}
         found = Cells(np.arange(width), len(values) // width, text.set(text == "", None), exact)
         return Piece(found, remarks={note: lines for note, lines in remarks.items() if lines})
 

@@ -2,7 +2,7 @@
 
 from whyfit.errors import TooLargeError
 
-MAX_BYTES = 2**32
+MAX_BYTES = 2**31
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 600_000_000

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import TypeVar
 
 import charset_normalizer
@@ -55,11 +55,10 @@ class Text:
             yield held
 
     def whole(self, most: int, what: str, way_out: str) -> bytes:
-        blocks, size = [], 0
-        for block in self.blocks():
-            limits.check_held(size := size + len(block), most, what, way_out)
-            blocks.append(block)
-        return b"".join(blocks)
+        """Measured first, so that a file past the limit is never held."""
+        for size in accumulate(map(len, self.blocks())):
+            limits.check_held(size, most, what, way_out)
+        return b"".join(self.blocks())
 
     def _decode(self) -> Iterator[bytes]:
         decoder, held = None, b""

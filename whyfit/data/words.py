@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from whyfit.arrays import Ints
 from whyfit.data.spelling import UNSPACED
 from whyfit.data.table import Column, ColumnType
 from whyfit.errors import quoted
@@ -15,6 +16,7 @@ MOST_SPELLINGS = 200
 _TOP = 5
 _TOP_LENGTH = 200
 _FEW_ROWS = 500  # Below this, Python counts values in less time than a Polars query takes to start.
+_RUN_ROWS = 2**20
 _PROSE = 4  # words in a value
 _SHORT_WORDS = ("no", "ok", "on", "up", "ja", "si", "sí")
 
@@ -99,18 +101,28 @@ def _count(parts: Parts, rows: int) -> tuple[Mapping[str, int], int, int]:
         hashes[present : (present := present + len(part))] = part.hash().to_numpy()
     hashes = hashes[:present]
     hashes.sort()
-    repeats = hashes[1:] == hashes[:-1]
-    distinct = present - int(np.count_nonzero(repeats))
-    edges = np.flatnonzero(np.diff(repeats, prepend=False, append=False))
-    repeated, times = hashes[edges[::2]], edges[1::2] - edges[::2] + 1
-    del hashes, repeats
+    distinct, repeated, times = _runs(hashes)
+    del hashes
     wanted = distinct if distinct <= MOST_SPELLINGS else _TOP
     least = int(np.sort(times)[-wanted]) if 0 < wanted <= len(times) else 1
     return _commonest(parts(), repeated, times, least, wanted, distinct), distinct, present
 
 
+def _runs(hashes: Ints) -> tuple[int, Ints, Ints]:
+    """How many of the sorted hashes are distinct, and the counts of those that may be among the most repeated."""
+    distinct, repeated, times = 0, [], []
+    for part in np.split(hashes, hashes.searchsorted(hashes[_RUN_ROWS::_RUN_ROWS])):
+        starts = np.flatnonzero(np.append(len(part) > 0, part[1:] != part[:-1]))
+        lengths = np.diff(starts, append=len(part))
+        kept = lengths >= max(2, np.sort(lengths)[-MOST_SPELLINGS] if len(lengths) > MOST_SPELLINGS else 0)
+        distinct += len(starts)
+        repeated.append(part[starts[kept]])
+        times.append(lengths[kept])
+    return distinct, np.concatenate(repeated), np.concatenate(times)
+
+
 def _commonest(
-    parts: Iterable[pl.Series], repeated: np.ndarray, times: np.ndarray, least: int, wanted: int, distinct: int
+    parts: Iterable[pl.Series], repeated: Ints, times: Ints, least: int, wanted: int, distinct: int
 ) -> dict[str, int]:
     """The values that stand more than `least` times, and the first in order of those that stand just so often."""
     often = dict(zip(repeated[times > least].tolist(), times[times > least].tolist(), strict=True))

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -65,6 +66,7 @@ def in_pieces(monkeypatch, size):
         (values, "FEW_VALUES"),
         (dates, "_FEW_VALUES"),
         (words, "_FEW_ROWS"),
+        (words, "_RUN_ROWS"),
         (values, "_MANY_ROWS"),
     ]:
         monkeypatch.setattr(module, name, 3)
@@ -109,6 +111,14 @@ def test_pieces_give_the_same_table_and_notes_or_the_same_error(seed, monkeypatc
     in_pieces(monkeypatch, random_.choice([102, 256, 400]))
     assert outcome(held) == whole
     assert outcome(stored) == whole
+
+
+@pytest.mark.parametrize("kinds", [300, 3000, 10**6])
+def test_the_commonest_of_many_words_are_found_by_their_hashes(kinds, monkeypatch):
+    monkeypatch.setattr(words, "_RUN_ROWS", 700)
+    drawn = [f"w{at}" for at in np.random.default_rng(0).integers(kinds, size=2000)]
+    counts, (column,) = Counter(drawn), read_table("\n".join(["x", *drawn]).encode()).columns
+    assert (column.distinct, column.top) == (len(counts), tuple(sorted(counts, key=lambda w: (-counts[w], w))[:5]))
 
 
 def test_totals_and_margins_are_judged_on_all_pieces(monkeypatch):
