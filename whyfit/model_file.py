@@ -16,6 +16,7 @@ from whyfit.families.registry import PARAMS
 from whyfit.model import Model
 from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.options import Preprocess
+from whyfit.record import Json
 from whyfit.task import Goal
 
 FORMAT_VERSION = 2
@@ -26,7 +27,7 @@ def save(model: Model, path: Path | str) -> None:
     manifest = {
         "format_version": FORMAT_VERSION,
         "columns": [[column.name, column.type, column.notation] for column in model.columns],
-        "held_sparse": [at for at, column in enumerate(model.columns) if column.is_sparse],
+        "traits": {at: traits for at, column in enumerate(model.columns) if (traits := _traits(column))},
         **{field.name: getattr(model.layout, field.name) for field in fields(Layout)},
         "target": model.target,
         "classes": model.classes,
@@ -50,10 +51,10 @@ def load(path: Path | str) -> Model:
             arrays: dict[str, Arrays] = {part: safetensors.load(file.read(f"{part}.safetensors")) for part in PARTS}
     except (zipfile.BadZipFile, KeyError, ValueError, SafetensorError) as error:
         raise DataError(f"{path} is not a whyfit model file ({error}). Download it again.") from error
-    nonzeros = dict.fromkeys(manifest.get("held_sparse", ()), 0)
+    traits = manifest.get("traits", {})
     return Model(
         [
-            Column(name, ColumnType(kind), notation=notation, nonzeros=nonzeros.get(at))
+            Column(name, ColumnType(kind), notation=notation, **traits.get(str(at), {}))
             for at, (name, kind, notation) in enumerate(manifest["columns"])
         ],
         Layout(**{field.name: manifest[field.name] for field in fields(Layout) if field.name in manifest}),
@@ -64,3 +65,10 @@ def load(path: Path | str) -> Model:
         Preprocess.model_validate(manifest["preprocess"]),
         arrays,
     )
+
+
+def _traits(column: Column) -> Json:
+    """What else decides how new rows are read."""
+    if column.type is ColumnType.CATEGORY:
+        return {"spellings": column.spellings, "top": column.top}
+    return {"nonzeros": 0} if column.is_sparse else {}

@@ -7,7 +7,7 @@ import polars as pl
 from pydantic import TypeAdapter
 from scipy import sparse
 
-from whyfit.data.table import Column, Table
+from whyfit.data.table import Column, ColumnType, Table
 from whyfit.data.words import encode
 
 _COLUMNS = "columns.json"
@@ -47,7 +47,12 @@ def load_table(folder: Path) -> Table:
             words = pl.read_ipc(file)
         # A long file is written before its levels are known, and so holds strings.
         if words.dtypes[0] == pl.String:
-            words = pl.DataFrame({c.name: encode(text, c) for c, text in zip(wordy, words, strict=True)})
+            words = pl.DataFrame(
+                {
+                    c.name: text if c.type is ColumnType.TEXT else encode(text, c)
+                    for c, text in zip(wordy, words, strict=True)
+                }
+            )
     matrix = sparse.load_npz(folder / _SPARSE) if any(column.is_sparse for column in columns) else None
     return Table(columns, numbers, words, format=_format(folder, columns), sparse=matrix)
 

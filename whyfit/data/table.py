@@ -61,7 +61,8 @@ class Table:
 
     Folds are sets of rows, and gathering rows is several times faster from this layout than from columns."""
     words: pl.DataFrame
-    """The category and text columns in order, each an Enum of its sorted values, null where missing."""
+    """The category and text columns in order, null where missing. Each is an Enum of its sorted values, or a text is
+    strings until it is asked for: numbering millions of ids that no model uses would take seconds."""
     notes: tuple[str, ...] = ()
     format: str = "csv"
     sparse: Any = None
@@ -97,9 +98,19 @@ class Table:
 
     def codes(self, name: str) -> Ints:
         """Each row's place in `levels`, or -1 where missing."""
-        return self.words.get_column(name).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return self._coded(name).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
     def levels(self, name: str) -> list[str]:
-        dtype = self.words.schema[name]
+        dtype = self._coded(name).dtype
         assert isinstance(dtype, pl.Enum)
         return dtype.categories.to_list()
+
+    def _coded(self, name: str) -> pl.Series:
+        values = self._texts.get(name, self.words.get_column(name))
+        if values.dtype == pl.String:
+            values = self._texts[name] = values.cast(pl.Enum(values.drop_nulls().unique().sort()))
+        return values
+
+    @cached_property
+    def _texts(self) -> dict[str, pl.Series]:
+        return {}

@@ -53,7 +53,13 @@ def outcome(read):
         table, notes = read()
     except DataError as error:
         return str(error)
-    return table.columns, notes, np.nan_to_num(table.numbers, nan=-7.5).tolist(), table.words.schema, table.words.rows()
+    return (
+        table.columns,
+        notes,
+        np.nan_to_num(table.numbers, nan=-7.5).tolist(),
+        [*map(table.levels, table.words.columns)],
+        table.words.rows(),
+    )
 
 
 def in_pieces(monkeypatch, size):

@@ -70,6 +70,12 @@ def test_a_solver_keeps_to_the_time_limit_and_says_so(model):
     assert report.diagnosis.scores.validation < report.diagnosis.scores.baseline
 
 
+def test_a_loaded_model_knows_a_value_in_another_letter_case(tmp_path):
+    model_file.save(fit(mixed(), "ridge").model, tmp_path / "model.zip")
+    model, row = whyfit.load(tmp_path / "model.zip"), mixed().row(0, named=True)
+    assert model.predict([row | {"colour": "RED"}]) == model.predict([row | {"colour": "red"}])
+
+
 def test_a_file_that_is_not_a_model_is_refused(tmp_path):
     (tmp_path / "other.zip").write_text("a,b")
     with pytest.raises(DataError, match="not a whyfit model file"):

@@ -79,10 +79,7 @@ def test_clipping_holds_new_rows_too_and_leaves_ordinary_and_rare_values_alone()
 def test_the_tail_of_a_column_of_mostly_zeros_is_not_clipped():
     random = np.random.default_rng(0)
     x = random.exponential(100, 2000) * (random.random(2000) < 0.13)
-    assert (
-        skill(fit(pl.DataFrame({"x": x, "y": 2 * x}), "linear", preprocess={"outliers": "clip"}))
-        > 0.95
-    )
+    assert skill(fit(pl.DataFrame({"x": x, "y": 2 * x}), "linear", preprocess={"outliers": "clip"})) > 0.95
 
 
 @pytest.mark.parametrize("mode", MODES)
