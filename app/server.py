@@ -5,7 +5,6 @@ import socket
 import uvicorn
 from threadpoolctl import threadpool_limits
 
-from app import webhooks
 from app.api import create_app
 from app.context import Context
 from db.store import Store
@@ -18,6 +17,8 @@ class Server(uvicorn.Server):
         self.context = Context(store, queue)
         threadpool_limits(1, "blas")  # requests already run side by side
         if store.settings.webhook_hosts:
+            from app import webhooks
+
             chores.repeat(webhooks.Sender(store.database, store.settings).send_those_due, webhooks.POLL_SECONDS)
         # Idle connections outlast clients' usual 5 s, so that one is not closed just as it is being reused.
         super().__init__(

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from app import webhooks
 from app.context import Context
 from app.idempotency import Once
 from db import datasets, runs
@@ -42,9 +41,10 @@ def check(context: Context, document: Json) -> Json:
             test = context.profile(spec.test_dataset)
         plan.check_test(test)
     if spec.webhook is not None:
+        from app import webhooks  # and with it an HTTP client
+
         webhooks.allowed(spec.webhook, context.settings)
-    if most := context.most_memory(plan.device):
-        memory.check(plan, most)
+    memory.check(plan, lambda: context.most_memory(plan.device))
     return plan.resolved()
 
 

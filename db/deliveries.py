@@ -3,15 +3,16 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from db.tables import Delivery, Run, now
 
+_OF_RUNS = update(Delivery).where(Delivery.run_number.in_(bindparam("numbers", expanding=True)))
+
 
 def fall_due(session: Session, run_numbers: Collection[int]) -> None:
-    due = update(Delivery).where(Delivery.run_number.in_(run_numbers))
-    session.connection().execute(due.values(due_at=now()))
+    session.connection().execute(_OF_RUNS, {"numbers": list(run_numbers), "due_at": now()})
 
 
 def due(session: Session, most: int) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, select, update
+from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from db import deliveries, events, listing
@@ -34,7 +34,8 @@ def create(session: Session, run_id: str, spec: dict[str, Any], resolved: dict[s
     run = Run(id=run_id, spec=spec, resolved=resolved, parent=parent, **derived)
     session.add(run)
     session.flush()
-    session.add_all(RunDataset(run_number=run.number, dataset_id=each) for each in dataset_ids(resolved))
+    uses = [{"run_number": run.number, "dataset_id": each} for each in dataset_ids(resolved)]
+    session.connection().execute(insert(RunDataset), uses)
     session.add_all(Tag(run_number=run.number, tag=tag) for tag in set(resolved["tags"]))
     if resolved.get("webhook") is not None:
         session.add(Delivery(run_number=run.number))
@@ -85,7 +86,7 @@ def change(session: Session, *conditions: ColumnElement[bool], **values: Any) ->
     changed = dict(session.connection().execute(changing).all())
     events.add(session, changed.values(), events.of_change(values))
     if changed and "finished_at" in values:
-        deliveries.fall_due(session, [*changed.values()])
+        deliveries.fall_due(session, changed.values())
     return changed
 
 

@@ -1,6 +1,7 @@
 """The least memory that a run can need. It errs low, because it is used to refuse a run without trying it."""
 
 import math
+from collections.abc import Callable
 
 from whyfit.errors import SpecError
 from whyfit.families.registry import FAMILIES
@@ -11,14 +12,16 @@ from whyfit.spec.plan import Plan
 
 PROCESS_BYTES = 200 * 2**20
 """Python and the solvers' libraries."""
+ANY_WORKER_BYTES = 256 * 2**20
 SECONDS_A_COMPARISON = 3e-8
 """In growing a tree, on a slow core."""
 
 
-def check(plan: Plan, most: int) -> None:
-    """Refuses a run of which no candidate could fit in so many bytes."""
+def check(plan: Plan, available: Callable[[], int | None]) -> None:
+    """Refuses a run of which no candidate could fit. `available` gives bytes, if they are known."""
     needs = min((_needs(plan, each.recipe) for each in plan.candidates), key=lambda needs: sum(needs.values()))
-    if (least := PROCESS_BYTES + sum(needs.values())) > most:
+    least = PROCESS_BYTES + sum(needs.values())
+    if least > ANY_WORKER_BYTES and (most := available()) and least > most:
         pointer, advice = max(needs, key=needs.__getitem__)
         amounts = f"at least {least / 2**30:,.1f} GiB of memory, and the largest worker has {most / 2**30:,.1f} GiB"
         raise SpecError(f"This run needs {amounts}. {advice}, or start a larger worker.", pointer)
