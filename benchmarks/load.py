@@ -40,8 +40,11 @@ def store_copies(stack, run_id, count, dataset, tag):
             write.execute(insert(RunDataset), [{"run_number": each, "dataset_id": dataset} for each in numbers])
             write.execute(insert(Event), [{"run_number": each, **event} for each in numbers for event in events[-2:]])
     if "database_url" in stack.settings:
-        with stack.store.database.write() as session:
-            session.execute(text("ANALYZE"))  # as the server does by itself within a minute
+        # What the server would otherwise do by itself, for so many rows at once, while it is being timed.
+        with stack.store.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            for statement in ("VACUUM ANALYZE", "CHECKPOINT"):
+                connection.execute(text(statement))
+    os.sync()
 
 
 def milliseconds(api, paths):

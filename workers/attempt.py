@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ class Attempt:
     def __init__(self, store: Store, trainer: Trainer, tenure: Tenure, run: Run, test: Dataset | None) -> None:
         self.blobs, self.trainer, self.tenure, self.run, self.test = store.blobs, trainer, tenure, run, test
         self.enqueued_at: datetime = run.enqueued_at
-        self.queue = run.queue
+        self.queue, self.has_bucket = run.queue, store.settings.storage_url is not None
         self.folder = store.blobs.attempt(run.id, run.attempt)
         self.drafts = self.folder.with_suffix(".drafts")
         self.usable: tuple[dict[str, Any], str] | None = None
@@ -52,11 +52,18 @@ class Attempt:
     def see_through(self) -> bool:
         log.info("The run started", extra={"fields": {"attempt": self.run.attempt}})
         try:
-            return self._watch() if self.tenure.during(self._fetch) else self._hand_back()
+            return self._watch() if self._transfer(self._fetch) else self._hand_back()
         except OSError as error:  # also when the run has just been deleted, in which case failing it does nothing
             log.exception("The run's files could not be read or written")
             self.usable = None
             return self._retry(blobs.explain(error)) or self._cut_short("storage_failed", blobs.explain(error))
+
+    def _transfer(self, work: Callable[[], object]) -> bool:
+        """False if it was abandoned. With a bucket it may outlast the lease."""
+        if self.has_bucket:
+            return self.tenure.during(work)
+        work()
+        return True
 
     def _fetch(self) -> None:
         test = self.test and self.blobs.fetch(self.blobs.dataset(self.test.id) / blobs.ORIGINAL)
@@ -110,7 +117,7 @@ class Attempt:
     def _succeed(self, report: dict[str, Any], draft: str) -> bool:
         Path(draft).rename(self.folder)
         self.blobs.discard(self.drafts)
-        if self.tenure.during(lambda: self.blobs.flush(self.folder)) and self.tenure.end(leases.succeed, report):
+        if self._transfer(lambda: self.blobs.flush(self.folder)) and self.tenure.end(leases.succeed, report):
             log.info("The run succeeded", extra={"fields": {"verdict": report["diagnosis"]["verdict"]}})
             return False
         handed_back = self._hand_back()
