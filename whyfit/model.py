@@ -12,7 +12,7 @@ from whyfit.arrays import Arrays
 from whyfit.data.options import ReadOptions
 from whyfit.data.read import read_table
 from whyfit.data.rows import table_from_rows
-from whyfit.data.table import Column, Table
+from whyfit.data.table import Caution, Column, Table
 from whyfit.errors import DataError, quoted
 from whyfit.families.constant import Constant
 from whyfit.families.protocol import Params, Predictor
@@ -96,7 +96,7 @@ class Model:
             )
         inputs = inputs_like(table, self.layout)
         forecast: Forecast = self.pipeline.forecast(inputs, np.arange(table.rows))
-        warnings = unseen_levels(table, self.layout)
+        warnings = warnings_of(table, self.layout)
         if not np.isfinite(forecast.values).all():
             row = int(np.flatnonzero(~np.isfinite(forecast.values.reshape(table.rows, -1)).all(axis=1))[0]) + 1
             raise DataError(f"Row {row} is so far from the training rows that the model overflows. Check its numbers.")
@@ -143,7 +143,11 @@ def inputs_like(table: Table, layout: Layout) -> Inputs:
     """Of new rows, which must have every column that the model uses."""
     if absent := [name for name in (*layout.plain, *layout.texts) if name not in table.by_name]:
         raise DataError(f"The rows have no column {quoted(absent)}, which the model needs. Add it, empty if unknown.")
-    if layout.sparse and not any(column.name in layout.sparse_places for column in table.columns):
+    if (
+        layout.sparse
+        and table.format != "libsvm"
+        and not any(column.name in layout.sparse_places for column in table.columns)
+    ):
         raise DataError(
             f"The rows have none of the model's columns, such as {quoted(layout.sparse, 3)}. Add one, even as 0."
         )
@@ -154,8 +158,9 @@ def inputs_like(table: Table, layout: Layout) -> Inputs:
     return Inputs.of(table, layout)
 
 
-def unseen_levels(table: Table, layout: Layout) -> list[str]:
-    warnings = []
+def warnings_of(table: Table, layout: Layout) -> list[str]:
+    """Of how new rows were read, and of categories that training never saw."""
+    warnings = [str(note) for note in table.notes if isinstance(note, Caution)]
     for name, levels in layout.categories.items():
         if new := sorted(set(table.levels(name)).difference(levels)):
             warnings.append(f'"{name}" holds {quoted(new)}, which training never saw. It counts as no known value.')

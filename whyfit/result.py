@@ -16,7 +16,7 @@ from whyfit.evaluation.summary import summarise
 from whyfit.experiments.own import Run
 from whyfit.figures import Metrics
 from whyfit.lazy import lazy
-from whyfit.model import Model, unseen_levels
+from whyfit.model import Model, warnings_of
 from whyfit.preprocess.explain import shares_by_column
 from whyfit.record import Json, Record
 from whyfit.spec.plan import Plan
@@ -118,7 +118,7 @@ class Winner(Run):
             yield f"{study.metric.title} is not defined, as the held-out rows all have the same target. Hold out more."
         if test:
             yield from test.labelled.warnings if test.labelled else ["The test dataset has no target, and so no score."]
-            yield from (f"In the test dataset, {warning}" for warning in unseen_levels(test.table, self._model.layout))
+            yield from (f"In the test dataset, {warning}" for warning in warnings_of(test.table, self._model.layout))
 
 
 def read_as(plan: Plan, needed: set[str | None]) -> list[Column]:

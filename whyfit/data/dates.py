@@ -61,6 +61,13 @@ def _by_pattern(text: pl.Series, pattern: str) -> Floats:
     return np.where((days > -80_000) & (days < 36_160), days, nan)
 
 
+def may_start_with_the_year(text: pl.Series) -> bool:
+    """Whether dates such as 24-01-15 make more sense as days of a few years than as a few days of many years."""
+    parts = text.str.extract_groups(r"^\s*(\d\d)-\d\d-(\d\d)\b").struct.unnest().drop_nulls()
+    firsts, lasts = (set(map(int, each.unique())) for each in parts)
+    return len(firsts) < len(lasts) and 0 < min(lasts) <= max(lasts) <= 31 and not firsts <= {1, 15, 28, 29, 30, 31}
+
+
 def to_days(text: str, month_first: bool = False) -> float:
     try:
         if _COUNT.fullmatch(text) and not (len(text) == 8 and text.isdigit()):

@@ -13,7 +13,7 @@ from whyfit.data.options import ReadOptions
 from whyfit.data.padding import drop_headers, drop_totals, width_without_margin
 from whyfit.data.pieces import PIECE_CELLS, Hints, Piece, Pieces, Task, Untyped
 from whyfit.data.records import Record
-from whyfit.data.table import Column
+from whyfit.data.table import Caution, Column
 from whyfit.data.text import with_last
 from whyfit.errors import DataError, quoted
 
@@ -42,7 +42,7 @@ def find_head(rows: Iterable[Record], separator: str, options: ReadOptions, like
     limits.check_shape(1, len(top.cells))
     notes = [f"The table starts at line {top.line}; the text above it is left out."] if start else []
     if named and has_units(cells[start + 1 :]):
-        notes.append(f"Line {head[start + 1][1].line} gives the columns' units, and is left out.")
+        notes.append(Caution(f"Line {head[start + 1][1].line} gives the columns' units, and is left out."))
         above = head[start + 1][0] - at + 1
     return Head(top, named, above, notes)
 

@@ -40,6 +40,8 @@ def read_libsvm(data: bytes, options: ReadOptions, like: Sequence[Column] | None
     else:
         # A sparse column that no row has is left out, so that a few rows cost little however wide the model is.
         used = set(map(str, np.unique(features.indices).tolist()))
+        if "0" in used and (names := {column.name for column in like}).isdisjoint("0") and "1" in names:
+            raise DataError("These rows number their features from 0, and the training rows from 1. Add 1 to each.")
         like = [column for column in like if column.nonzeros is None or column.name in used]
         numbered = [column for column in like if _INDEX.fullmatch(column.name)]
         indexes, held_sparse = (sorted(int(c.name) for c in numbered if c.is_sparse == kind) for kind in (False, True))

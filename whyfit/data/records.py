@@ -51,6 +51,14 @@ def records(data: bytes, separator: str, offset: int = 0, line: int = 1) -> Iter
 
 def _check_quotes(text: str, separator: str, line: int) -> None:
     """Loose quoting is harmless within a line, but across lines it swallows rows."""
+    # Tab-separated files seldom quote at all, so lines that each look like a row are rows.
+    if (
+        separator == "\t"
+        and len(tabs := {each.count("\t") for each in text.split("\n")}) == 1
+        and all(tabs)
+        and "\n" in text
+    ):
+        raise _open_quote(line)
     try:
         list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:

@@ -51,6 +51,13 @@ def read_rows(
     keys, rows = flattener.survey(batches())
     if not rows:
         raise NoRowsError
+    if like is not None and (aliases := _aliases(keys, like)):
+        return read_rows(
+            lambda: ([_renamed(row, aliases) for row in flattener.flatten(some)] for some in batches()),
+            options,
+            like,
+            notes,
+        )
     if like is None and not keys:
         raise DataError("The rows are empty. Give each one its columns and values.")
     try:
@@ -126,3 +133,19 @@ def _cells(values: Sequence[object], rows: int) -> Cells:
 
 def _unwritable(error: Exception) -> DataError:
     return DataError(f"A name or a value cannot be written as text ({error}). Correct it.")
+
+
+def _aliases(keys: Sequence[Any], like: Sequence[Column]) -> dict[Any, Any]:
+    """Where rows spell one column in several letter cases: each other spelling, and the one to read it as."""
+    spellings: dict[str, list[Any]] = {}
+    for key in keys:
+        spellings.setdefault(str(key).casefold(), []).append(key)
+    several = [group for group in spellings.values() if len(group) > 1]
+    known = {column.name for column in like} if several else set()
+    groups = (sorted(group, key=lambda key: key not in known) for group in several)
+    return {other: first for first, *others in groups for other in others if other not in known}
+
+
+def _renamed(row: Row, aliases: Mapping[Any, Any]) -> Row:
+    others = {aliases[key]: value for key, value in row.items() if key in aliases}
+    return others | {key: value for key, value in row.items() if key not in aliases}

@@ -11,6 +11,10 @@ import polars as pl
 from whyfit.arrays import Floats, Ints
 
 
+class Caution(str):
+    """A note that someone who predicts should see too."""
+
+
 class ColumnType(StrEnum):
     NUMBER = "number"
     CATEGORY = "category"

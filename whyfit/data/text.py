@@ -90,7 +90,9 @@ class Text:
         rest = following[: len(following) - len(following.lstrip(_HIGH_BYTES))]
         sample = block if b"\0" in block else block + rest
         # No text is too messy: a column of lone accented letters is a table all the same.
-        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+        found = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+        # Other text is almost never valid UTF-8 by chance, while symbols such as ✓ pass for letters in Windows-1252.
+        match = min(found, key=lambda each: each.encoding != "utf_8", default=None)
         if match is None:
             raise DataError(f"The file is not UTF-8, UTF-16 or Windows-1252 text. Set `encoding`. {FORMATS}")
         if match.encoding == "cp1252":

@@ -16,6 +16,7 @@ import polars as pl
 from whyfit.arrays import Floats, Ints
 from whyfit.data import limits, rereading
 from whyfit.data.convert import Conversion, Typed
+from whyfit.data.dates import may_start_with_the_year
 from whyfit.data.infer import Reading, are_padded, find_readings, infer_types
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import Piece, Pieces, Untyped
@@ -23,7 +24,7 @@ from whyfit.data.settled import stated_columns, trained_columns
 from whyfit.data.strays import Strays
 from whyfit.data.survey import Seen, Survey
 from whyfit.data.table import Column, ColumnType
-from whyfit.errors import quoted
+from whyfit.errors import DataError, quoted
 
 _MOST_LINES = 5
 _NOTATIONS = {
@@ -114,6 +115,12 @@ class TypingPass:
             first = Survey(pieces.first, self.judged, self.words, careful)
         for place in (place for place in self.order if readings[place].in_doubt):
             raise rereading.doubt(pieces, place, self._name(place), readings[place])
+        for place in () if self.strict or self.options.date_order else self.order:
+            if readings[place].notation == "day_first" and may_start_with_the_year(pieces.first.cells.column(place)):
+                raise DataError(
+                    f'The dates in "{self._name(place)}" may start with the year or with the day. Write them as '
+                    "2024-12-31, or set `date_order` to day_first."
+                )
 
         whole = (totals.filled & ~totals.fractions).tolist()
         numeric = {

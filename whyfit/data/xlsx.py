@@ -1,8 +1,10 @@
 """Excel workbooks. openpyxl reads them, since it streams a sheet and tells how each cell is shown."""
 
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from decimal import Decimal
 from typing import IO, Any
 
 import openpyxl
@@ -16,6 +18,7 @@ from whyfit.data.table import Column
 from whyfit.data.text import FORMATS
 from whyfit.errors import DataError, TooLargeError, WhyfitError, quoted, suggest
 
+_PERCENT = re.compile(r"[^\"\\;]*%.*")
 _WAY_OUT = "Save the sheet as CSV."
 
 
@@ -91,6 +94,8 @@ def _check_cells(cells: int) -> None:
 
 def _text(cell: Any) -> str:
     value = cell.value
+    if type(value) in (int, float) and _PERCENT.fullmatch(cell.number_format):
+        value = float(Decimal(str(value)) * 100)  # as the sheet shows it, and as its CSV has it
     if type(value) is float and value.is_integer() and abs(value) < 1e15:
         value = int(value)
     if type(value) is int and not (shown := cell.number_format).strip("0"):

@@ -13,11 +13,10 @@ _ID = re.compile(
     r"|[a-z]I[dD]$|^(?i:id)[_ ]"
 )
 _SURELY_ID = re.compile(
-    r"(?:^|[^A-Za-z])(?i:id|uuid|guid|key)$|[a-z]I[dD]$|^(?i:id[_ ]|(?:patient|subject|user|customer|session)$)"
+    r"(?:^|[^A-Za-z])(?i:id|uuid|guid|key)$|[a-z]I[dD]$"
+    r"|^(?i:id[_ ]|(?:patient|subject|user|customer|session|unnamed: 0|__index_level_0__)$)"
 )
-_ROW_NUMBER = re.compile(
-    r"(?i)[^a-z](?:no|nr|number)\.?$|^(?:no\.?|nr|#|index|idx|row|rownames?|column_1|unnamed: 0|\.\.\.1)$"
-)
+_ROW_NUMBER = re.compile(r"(?i)[^a-z](?:no|nr|number)\.?$|^(?:no\.?|nr|#|index|idx|row|rownames?|column_1|\.\.\.1)$")
 FEWEST_WORDS = 1.5
 """In a value of a column that is text, and not an id."""
 

@@ -33,7 +33,7 @@ def test_cells_keep_their_types():
     ]
     table = read_table(workbook([("A2", "00000"), ("E2", "0%")], data=rows), ReadOptions(decimal="comma"))
     assert preview(table) == [
-        {"zip": "02139", "x": 1.234, "ok": True, "day": "2024-02-01", "share": 0.13},
+        {"zip": "02139", "x": 1.234, "ok": True, "day": "2024-02-01", "share": 13},
         {"zip": "10001", "x": None, "ok": False, "day": "2024-02-03T10:30:00", "share": 1},
     ]
 

@@ -112,6 +112,7 @@ def test_a_row_s_own_target_is_not_in_its_level_s_mean(steps):
         ("id", range(200)),
         ("PassengerId", range(7, 2007, 10)),
         ("Unnamed: 0", range(200)),
+        ("__index_level_0__", range(0, 1000, 5)),
         ("order no.", range(200)),
         ("token", [f"a-{at:x}-q" for at in range(200)]),
         ("card", [f"{at:05}" for at in range(200)]),
