@@ -15,6 +15,7 @@ from sqlalchemy import insert, select, text
 
 from db.tables import Event, Run, RunDataset, Tag, new_id
 from tests.support.crashes import Stack
+from tests.support.servers import frozen
 from tests.support.service import eventually
 from tests.support.tables import QUICK, csv, mixed
 
@@ -82,6 +83,8 @@ def under_load(folder, external):
             client.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\nPrefer: wait=120\r\n\r\n".encode())
         time.sleep(3)
         loaded = milliseconds(api, paths)
+        with frozen([worker.child("trainer") for worker in stack.workers]):  # to tell the load from the shared cores
+            paused = milliseconds(api, paths)
         assert stack.count(Run.status == "running", Run.attempt == 1) == len(stack.workers)
         for each in reversed(awaited):
             api.json("POST", f"/runs/{each['id']}/cancel")
@@ -89,7 +92,8 @@ def under_load(folder, external):
 
     name = "PostgreSQL" if external else "SQLite"
     for call in paths:
-        print(f"| {name} | {call} | {quiet[call]:.1f} | {loaded[call]:.1f} | {loaded[call] / quiet[call]:.2f} |")
+        ratios = (f"{times[call] / quiet[call]:.2f}" for times in (loaded, paused))
+        print(f"| {name} | {call} | {quiet[call]:.1f} | {loaded[call]:.1f} | {' | '.join(ratios)} |")
     return max(loaded[call] / quiet[call] for call in paths) <= MOST_SLOWDOWN
 
 
@@ -118,7 +122,7 @@ def main():
         "external": lambda folder: under_load(folder, external=True),
         "workers": two_workers,
     }
-    print("| Database | Call | Quiet, ms | Loaded, ms | Ratio |\n|---|---|---|---|---|")
+    print("| Database | Call | Quiet, ms | Loaded, ms | Ratio | With training paused |\n|---|---|---|---|---|---|")
     met = []
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

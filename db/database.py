@@ -22,13 +22,15 @@ class Database:
         json = {"json_serializer": lambda value: to_json(value).decode(), "json_deserializer": from_json}
         if url.get_backend_name() == "sqlite":
             pool = {"pool_size": 20, "max_overflow": -1}
-            self.engine = _sqlite(create_engine(url, connect_args={"timeout": 30}, **pool, **json))
+            self.engine = reader = _sqlite(create_engine(url, connect_args={"timeout": 30}, **pool, **json))
         else:
             from db import postgres
 
             self.engine = postgres.engine(url, **json)
+            # Each statement sees its own moment in any case, so BEGIN and COMMIT would only be two more round trips.
+            reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self._writer = self.engine.execution_options(writes=True)
-        self._reading = sessionmaker(self.engine, expire_on_commit=False)
+        self._reading = sessionmaker(reader, expire_on_commit=False)
         self._writing = sessionmaker(self._writer, expire_on_commit=False)
 
     def read(self) -> AbstractContextManager[Session]:
