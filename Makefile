@@ -26,7 +26,7 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks.latency
-	status=0; for each in linear neural neural_defaults diagnosis degrees; do $(BIN)/python -m benchmarks.$$each || status=1; done; exit $$status
+	status=0; for each in linear neural neural_defaults diagnosis degrees sparse estimates; do $(BIN)/python -m benchmarks.$$each || status=1; done; exit $$status
 
 resilience: install
 	$(BIN)/python -m benchmarks.crashes

@@ -5,12 +5,12 @@ import os
 import sys
 from pathlib import Path
 
+from pydantic import Field
 from pydantic_core import from_json
 
 from app import exports
 from whyfit import model_file
 from whyfit.data.options import ReadOptions
-from whyfit.data.rows import NoRowsError
 from whyfit.errors import WhyfitError
 from whyfit.evaluation.held_out import HeldOut
 from whyfit.model import Model
@@ -27,12 +27,15 @@ class RefusedError(WhyfitError):
         self.code = code
 
 
-def predictions(model: Model, body: bytes, options: ReadOptions) -> str:
-    try:
-        predicted = model.predict(body, options)
-    except NoRowsError:
-        predicted = model.predict([])
-    return predicted.model_dump_json(exclude_none=True)
+class PredictQuery(ReadOptions):
+    interval: float | None = Field(
+        None, gt=0, lt=1, description="For regression: the share of rows to cover, such as 0.9."
+    )
+    explain: bool = Field(False, description="Also give each column's contribution to each prediction.")
+
+
+def predictions(model: Model, body: bytes, query: PredictQuery) -> str:
+    return model.predict(body, query, interval=query.interval, explain=query.explain).model_dump_json(exclude_none=True)
 
 
 def description(model: Model) -> str:
@@ -69,4 +72,4 @@ def _answer(job: Json) -> str:
     if "body" not in job:
         return description(model_file.load(file))
     with os.fdopen(job["body"], "rb") as body:
-        return predictions(model_file.load(file), body.read(), ReadOptions(**job["options"]))
+        return predictions(model_file.load(file), body.read(), PredictQuery(**job["options"]))

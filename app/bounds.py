@@ -23,10 +23,11 @@ from fastapi.responses import StreamingResponse
 from pydantic_core import from_json, to_json
 
 from app import answers
+from app.answers import PredictQuery
 from app.problems import BusyError
 from db.settings import Settings
 from whyfit import model_file
-from whyfit.data.options import ReadOptions
+from whyfit.answers.contributions import ORDERS
 from whyfit.errors import TooLargeError
 from whyfit.model import Model
 from whyfit.record import Json
@@ -54,7 +55,7 @@ class Bounded:
         models = LRUCache[object, Model](CACHED_BYTES, lambda model: model.size)
         self._model = cached(models, condition=threading.Condition())(model_file.load)
 
-    async def predictions(self, file: Path, chunks: AsyncIterable[bytes], options: ReadOptions) -> Response:
+    async def predictions(self, file: Path, chunks: AsyncIterable[bytes], options: PredictQuery) -> Response:
         with SpooledTemporaryFile(2**20, dir=str(self._settings.data_dir)) as body:
             async for chunk in chunks:
                 body.write(chunk)
@@ -78,11 +79,12 @@ class Bounded:
             return await self._apart({"file": file, "format": format}, media_type)
         return Response(await self._here(lambda: answers.held_out(file, format)), media_type=media_type)
 
-    def _few_predictions(self, file: Path, body: bytes, options: ReadOptions) -> str | None:
+    def _few_predictions(self, file: Path, body: bytes, options: PredictQuery) -> str | None:
         """None if they may be many."""
         model = self._model(file)
         needed = len(model.layout.plain) + len(model.layout.texts)  # JSON may list each column's values on one line
         rows = max(*map(body.count, (b"\n", b"\r", b"{")), body.count(b",") // max(needed, 1))
+        rows *= ORDERS * min(len(model.layout.names), 1000) if options.explain else 1
         cells = rows * (len(model.columns) + len(model.classes))
         if body.startswith(PACKED) or cells > SMALL_CELLS or rows * model.size > SMALL_WORK:
             return None

@@ -8,6 +8,7 @@ from whyfit.diagnosis.records import Diagnosis, Verdict
 from whyfit.figures import Scores
 from whyfit.host import Hardware
 from whyfit.record import Json, Record
+from whyfit.spec.cost import Cost
 
 T = TypeVar("T")
 
@@ -88,6 +89,7 @@ class Health(Record):
 class DryRunReply(Record):
     spec: Json
     resolved: Json
+    estimate: Cost | None
 
 
 class DiagnosisReply(Diagnosis):

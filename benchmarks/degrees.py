@@ -15,9 +15,9 @@ from benchmarks.faults import DIALS
 from benchmarks.measure import print_head, print_row
 from tests.support.tables import QUICK, csv, outputs
 from whyfit import threads
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
 from whyfit.spec import patch
-from whyfit.training import Source
 
 LEAST_COVERAGE, MOST_FALSE_CLAIMS = 0.85, 0.05
 NOTHING, SEVERE = 0.02, 0.4

@@ -11,6 +11,8 @@ from pathlib import Path
 ORIGINAL = "original"
 MODEL = "model.zip"
 HELD_OUT = "held_out.safetensors"
+KEEPSAKE = "keepsake.safetensors"
+RESULTS = (MODEL, HELD_OUT, KEEPSAKE)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ def has_gpu(session: Session, since: datetime | None = None) -> bool:
     return any(GPU in worker.queues for worker in alive(session, since))
 
 
+def most_cores(session: Session, queue: str) -> int | None:
+    return max((worker.cores for worker in alive(session) if queue in worker.queues), default=None)
+
+
 def most_memory(session: Session, queue: str) -> int | None:
     """Of any worker that is alive and takes that queue. None if there is none."""
     return max((worker.memory for worker in alive(session) if queue in worker.queues and worker.memory), default=None)

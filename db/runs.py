@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
 from sqlalchemy.orm import Session
 
 from db import deliveries, events, listing
@@ -20,6 +20,16 @@ _QUEUED = select(func.count()).where(Run.status == "queued")
 def dataset_ids(spec: dict[str, Any]) -> list[str]:
     """Those that it trains on, in order."""
     return [spec["dataset"]] if isinstance(spec["dataset"], str) else spec["dataset"]
+
+
+def origin_id(spec: dict[str, Any]) -> str | None:
+    """The run whose model it checks or goes on training."""
+    return spec.get("check") or spec.get("continue_from")
+
+
+def hold(session: Session, run_id: str) -> Run:
+    """Keeps it from being deleted until the transaction ends."""
+    return listing.find(session, Run, select(Run).with_for_update(read=True), run_id)
 
 
 def require_room(session: Session, most: int) -> None:
@@ -117,4 +127,10 @@ def cancel(session: Session, run_id: str) -> Run:
 
 
 def delete(session: Session, run_id: str) -> None:
-    session.delete(listing.find(session, Run, select(Run).with_for_update(), run_id))
+    run = listing.find(session, Run, select(Run).with_for_update(), run_id)
+    uses = or_(*(Run.resolved[field].as_string() == run_id for field in ("check", "continue_from")))
+    if run.status == "succeeded" and (
+        user := session.scalar(select(Run.id).where(Run.status.in_(UNFINISHED), uses).limit(1))
+    ):
+        raise ConflictError("run_in_use", f'The unfinished run "{user}" needs this run\'s model. Wait, or cancel it.')
+    session.delete(run)

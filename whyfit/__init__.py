@@ -4,12 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from whyfit.checking import check
     from whyfit.model_file import load
     from whyfit.training import train
 
-__all__ = ["load", "train"]
+__all__ = ["check", "load", "train"]
 
-_HOMES = {"load": "whyfit.model_file", "train": "whyfit.training"}
+_HOMES = {"check": "whyfit.checking", "load": "whyfit.model_file", "train": "whyfit.training"}
 
 
 def __getattr__(name: str) -> Any:

@@ -94,5 +94,7 @@ class Metrics(Record):
     folds: list[FoldScore]
     epochs: list[Epoch] = []  # noqa: RUF012
     candidates: list[CandidateScore]
+    pruned: list[Json] = []  # noqa: RUF012
+    """The patches of the candidates that a search over ranges gave up on."""
     confusion_matrix: Confusion | None = None
     per_class: list[ClassScore] | None = None

@@ -1,26 +1,30 @@
 """A trained model, which reads rows as its training table was read and predicts on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from whyfit.adjustment import Adjustment
+from whyfit.answers.contributions import contributions
+from whyfit.answers.intervals import Residuals
+from whyfit.answers.strangers import far_values, warnings_of
 from whyfit.arrays import Arrays
+from whyfit.data.given import source_of
 from whyfit.data.options import ReadOptions
 from whyfit.data.read import read_table
-from whyfit.data.rows import table_from_rows
-from whyfit.data.table import Caution, Column, Table
+from whyfit.data.rows import NoRowsError, table_from_rows
+from whyfit.data.table import Column, Table
 from whyfit.errors import DataError, quoted
 from whyfit.families.constant import Constant
 from whyfit.families.protocol import Params, Predictor
 from whyfit.families.registry import FAMILIES
 from whyfit.lazy import lazy
 from whyfit.pipeline import Pipeline
-from whyfit.preprocess import explain
 from whyfit.preprocess.encoder import Encoder
+from whyfit.preprocess.explain import feature_names, in_own_units, unprojected
 from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.options import Preprocess
@@ -33,6 +37,11 @@ class Predictions(Record):
     predictions: list[Label]
     classes: list[Label] | None = None
     probabilities: list[list[float]] | None = None
+    intervals: list[tuple[float, float]] | None = None
+    bases: list[float] | None = None
+    """The answer for a typical row: a number, or the probability of the class that was predicted."""
+    contributions: list[dict[str, float]] | None = None
+    """By column. They add up to this row's answer, less the base."""
     warnings: list[str]
 
 
@@ -44,6 +53,8 @@ class Description(Record):
     classes: list[Label] | None = None
     importances: dict[str, float]
     """By column, adding up to one."""
+    permutation: dict[str, float] | None = None
+    """The rise in held-out loss when each column is shuffled. Where it is given, the importances are its shares."""
     coefficients: dict[str, float] | dict[str, list[float]] | None = None
     """By feature. For two classes, the log-odds of the second; for more, a list in the order of `classes`."""
     intercept: float | list[float] | None = None
@@ -61,8 +72,8 @@ class Model:
     params: Params
     preprocess: Preprocess
     arrays: dict[str, Arrays]
-    """Of the `encoder`, of the `predictor`, and `about` them: the classes `seen`, the `importances`, and any
-    `calibration`."""
+    """Of the `encoder`, of the `predictor`, of any `residuals`, and `about` them: the classes `seen`, the
+    `importances`, and any `permutation`, `calibration`, `ranges` and `commonest` slots."""
 
     @property
     def size(self) -> int:
@@ -83,34 +94,61 @@ class Model:
         )
 
     def predict(
-        self, rows: Sequence[Mapping[str, Any]] | Path | str | bytes, options: ReadOptions | None = None
+        self, rows: Any, options: ReadOptions | None = None, *, interval: float | None = None, explain: bool = False
     ) -> Predictions:
-        """On rows given as dicts, or as a file or its bytes."""
-        if isinstance(rows, Path | str | bytes):
-            table = read_table(rows, options, like=self.columns)
-        elif rows:
-            table = table_from_rows(rows, like=self.columns)
-        else:
-            return Predictions(
-                predictions=[], warnings=[], **({"classes": self.classes, "probabilities": []} if self.classes else {})
-            )
-        inputs = inputs_like(table, self.layout)
+        """On a list of dicts, a pandas or Polars data frame, or a file or its bytes."""
+        try:
+            table = table_from_rows(rows, self.columns) if isinstance(rows, list | tuple) else self._read(rows, options)
+        except NoRowsError:
+            return self.no_answers(interval, explain)
+        return self.answer(table, interval, explain)
+
+    def no_answers(self, interval: float | None = None, explain: bool = False) -> Predictions:
+        asked = {"probabilities": self.classes, "intervals": interval, "bases": explain, "contributions": explain}
+        empty: Json = {name: [] for name in asked if asked[name]}
+        return Predictions(predictions=[], classes=self.classes or None, warnings=[], **empty)
+
+    def answer(self, table: Table, interval: float | None = None, explain: bool = False) -> Predictions:
+        """On rows that were read like its `columns`."""
+        if interval is not None and "residuals" not in self.arrays:
+            why = "Classes have probabilities instead" if self.classes else "Train it again to get them"
+            raise DataError(f"This model has no intervals. {why}.")
+        inputs, about = inputs_like(table, self.layout), self.arrays["about"]
         forecast: Forecast = self.pipeline.forecast(inputs, np.arange(table.rows))
-        warnings = warnings_of(table, self.layout)
         if not np.isfinite(forecast.values).all():
             row = int(np.flatnonzero(~np.isfinite(forecast.values.reshape(table.rows, -1)).all(axis=1))[0]) + 1
             raise DataError(f"Row {row} is so far from the training rows that the model overflows. Check its numbers.")
-        if not self.classes:
-            return Predictions.model_construct(predictions=forecast.values.tolist(), warnings=warnings)
-        return Predictions.model_construct(
-            predictions=[self.classes[at] for at in self.goal.decide(forecast).tolist()],
-            classes=self.classes,
-            probabilities=forecast.values.tolist(),
-            warnings=warnings,
-        )
+        far = far_values(table, self.layout, about["ranges"]) if "ranges" in about else []
+        reply: Json = {"predictions": forecast.values.tolist(), "warnings": [*warnings_of(table, self.layout), *far]}
+        labels = self.goal.decide(forecast) if self.classes else None
+        if labels is not None:
+            decided = [self.classes[at] for at in labels.tolist()]
+            reply |= {"predictions": decided, "classes": self.classes, "probabilities": reply["predictions"]}
+        if interval is not None:
+            reply["intervals"] = [
+                *map(tuple, Residuals(**self.arrays["residuals"]).around(forecast.values, interval).tolist())
+            ]
+        if explain:
+            reply["bases"], reply["contributions"] = contributions(self.pipeline, inputs, self._typical, labels)
+        return Predictions.model_construct(**reply)
+
+    def _read(self, rows: Any, options: ReadOptions | None) -> Table:
+        source = source_of(rows)
+        return read_table(source.path, options or source.options, like=self.columns)
+
+    @lazy
+    def _typical(self) -> Inputs:
+        """One row: each number's mean, each category's commonest value, no text and no sparse value."""
+        layout, known = self.layout, self.pipeline.encoder.numbers
+        numbers, slots = np.zeros((1, len(layout.numeric))), np.full((1, len(layout.starts) - 1), -1, np.int32)
+        numbers[0, known.columns] = known.fill
+        slots[0, : len(layout.categories)] = self.arrays["about"].get("commonest", -1)
+        terms = sparse.csr_matrix((1, layout.terms)) if layout.terms else None
+        return Inputs(layout, numbers, np.arange(len(layout.numeric)), slots, True, terms).with_parts()
 
     def describe(self) -> Description:
         importances = dict(zip(self.layout.names, self.arrays["about"]["importances"].tolist(), strict=True))
+        rises = self.arrays["about"].get("permutation")
         return Description(
             family=self.params.family,
             params=self.params.model_dump(exclude={"family"}),
@@ -118,6 +156,7 @@ class Model:
             target=self.target,
             classes=self.classes or None,
             importances=dict(sorted(importances.items(), key=lambda item: -item[1])),
+            **({"permutation": dict(zip(self.layout.names, rises.tolist(), strict=True))} if rises is not None else {}),
             **self._equation(),
         )
 
@@ -125,15 +164,14 @@ class Model:
         encoder, equation = self.pipeline.encoder, self.pipeline.predictor.equation()
         if equation is None:
             return {}
-        equation = explain.unprojected(encoder, equation)
-        own = explain.in_own_units(encoder, self.layout, equation)
+        equation = unprojected(encoder, equation)
+        own = in_own_units(encoder, self.layout, equation)
         equation = own or equation
         several = len(equation.intercepts) > 1
         values = equation.coefficients.T.tolist() if several else equation.coefficients[0].tolist()
         by_name = dict.fromkeys(self.layout.numeric, [0.0] * len(equation.intercepts) if several else 0.0)
         return {
-            "coefficients": by_name
-            | dict(zip(explain.feature_names(encoder, self.layout, self.classes), values, strict=True)),
+            "coefficients": by_name | dict(zip(feature_names(encoder, self.layout, self.classes), values, strict=True)),
             "intercept": equation.intercepts.tolist() if several else float(equation.intercepts[0]),
             "coefficient_units": "columns" if own else "scaled features",
         }
@@ -156,12 +194,3 @@ def inputs_like(table: Table, layout: Layout) -> Inputs:
         if max(column.max or 0, -(column.min or 0)) > LARGEST:
             raise DataError(f'"{column.name}" holds a number beyond ±{LARGEST:g}. Check its values.')
     return Inputs.of(table, layout)
-
-
-def warnings_of(table: Table, layout: Layout) -> list[str]:
-    """Of how new rows were read, and of categories that training never saw."""
-    warnings = [str(note) for note in table.notes if isinstance(note, Caution)]
-    for name, levels in layout.categories.items():
-        if new := sorted(set(table.levels(name)).difference(levels)):
-            warnings.append(f'"{name}" holds {quoted(new)}, which training never saw. It counts as no known value.')
-    return warnings

@@ -37,18 +37,22 @@ def save(model: Model, path: Path | str) -> None:
     }
     with zipfile.ZipFile(path, "w") as file:
         file.writestr("manifest.json", json.dumps(manifest))
-        for part in PARTS:
+        for part in model.arrays:
             arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays[part].items()}
             file.writestr(f"{part}.safetensors", safetensors.save(arrays))
 
 
-def load(path: Path | str) -> Model:
+def load(path: Path | str, *, outline: bool = False) -> Model:
+    """An `outline` has no arrays, and so cannot predict."""
     try:
         with zipfile.ZipFile(path) as file:
             manifest = json.loads(file.read("manifest.json"))
             if (version := manifest["format_version"]) > FORMAT_VERSION:
                 raise DataError(f"The model file has format {version}, newer than {FORMAT_VERSION}. Upgrade whyfit.")
-            arrays: dict[str, Arrays] = {part: safetensors.load(file.read(f"{part}.safetensors")) for part in PARTS}
+            parts = [*PARTS, *(["residuals"] if "residuals.safetensors" in file.namelist() else [])]
+            arrays: dict[str, Arrays] = {
+                part: safetensors.load(file.read(f"{part}.safetensors")) for part in parts if not outline
+            }
     except (zipfile.BadZipFile, KeyError, ValueError, SafetensorError) as error:
         raise DataError(f"{path} is not a whyfit model file ({error}). Download it again.") from error
     traits = manifest.get("traits", {})

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whyfit.data.table import Column, ColumnType
+from whyfit.answers.strangers import warnings_of
+from whyfit.arrays import Floats
 from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.records import Diagnosis
 from whyfit.diagnosis.verdict import diagnose
@@ -15,11 +16,12 @@ from whyfit.evaluation.held_out import HeldOut
 from whyfit.evaluation.summary import summarise
 from whyfit.experiments.own import Run
 from whyfit.figures import Metrics
+from whyfit.keeping import keepsake_of, model_of
+from whyfit.keepsake import Keepsake
 from whyfit.lazy import lazy
-from whyfit.model import Model, warnings_of
-from whyfit.preprocess.explain import shares_by_column
+from whyfit.model import Model
+from whyfit.parent import Parent
 from whyfit.record import Json, Record
-from whyfit.spec.plan import Plan
 
 NO_EXPERIMENTS = "The experiments did not finish, so only the run's own fits were judged."
 
@@ -39,12 +41,19 @@ class Result:
     model: Model
     held_out: HeldOut
     report: Report
+    keepsake: Keepsake
+
+    @property
+    def parent(self) -> Parent:
+        """For `whyfit.check`, or for `whyfit.train` to go on from."""
+        return Parent(self.model, self.keepsake)
 
 
 @dataclass(frozen=True)
 class Winner(Run):
     notes: Sequence[str]
     """On how several tables were stacked."""
+    permutation: Floats | None = None
 
     def result(self, evidence: Evidence, timings: dict[str, float]) -> Result:
         best = self.found.best
@@ -56,11 +65,13 @@ class Winner(Run):
         report = Report(
             resolved=resolved,
             metrics=self._metrics,
-            diagnosis=diagnose(evidence, plan.metric),
+            diagnosis=diagnose(evidence, plan.metric).model_copy(
+                update={"trail": self.explored.trail if self.explored else []}
+            ),
             warnings=[*self._warnings(), *evidence.untested, *evidence.unmeasured],
             timings=timings,
         )
-        return Result(self._model, self._held_out, report)
+        return Result(self._model, self._held_out, report, self._keepsake)
 
     @lazy
     def own_evidence(self) -> Evidence:
@@ -77,27 +88,12 @@ class Winner(Run):
 
     @lazy
     def _model(self) -> Model:
-        trial, pipeline = self.found.best, self.pipeline
-        study, labelled = trial.study, trial.study.labelled
-        layout, encoder = study.examples(trial.recipe).inputs.layout, pipeline.encoder
-        by_feature = pipeline.predictor.importances()
-        shares = shares_by_column(encoder, layout, by_feature if len(by_feature) else np.zeros(encoder.width))
-        about = {"seen": pipeline.seen, "importances": np.nan_to_num(shares)}
-        if trial.adjustment.calibration is not None:
-            about["calibration"] = trial.adjustment.calibration
-        layout, kept = layout.with_only(encoder.terms.kept if encoder.terms else np.empty(0, int))
-        if encoder.terms:
-            encoder = replace(encoder, terms=replace(encoder.terms, kept=kept))
-        return Model(
-            read_as(study.plan, set(layout.names)),
-            layout,
-            study.plan.spec.target,
-            labelled.classes,
-            trial.adjustment.tuned or labelled.goal,
-            trial.recipe.model.model_copy(update=pipeline.predictor.chosen),
-            trial.recipe.preprocess,
-            {"encoder": encoder.save(), "predictor": pipeline.predictor.save(), "about": about},
-        )
+        return model_of(self.found.best, self.pipeline, self.permutation)
+
+    @lazy
+    def _keepsake(self) -> Keepsake:
+        baseline = self.evidence.baseline
+        return keepsake_of(self.found.best, self.pipeline, (baseline.loss.value, baseline.score.value))
 
     def _warnings(self) -> Iterator[str]:
         best, study, test = self.found.best, self.found.best.study, self.test
@@ -112,17 +108,10 @@ class Winner(Run):
         ):
             yield "The fit diverged or has hardly begun: on its own training rows it is far worse than a constant."
         if self.found.untried:
-            yield f"There was no time for {len(self.found.untried):,} of the candidates. Raise time_limit."
+            yield f"There was no time for {self.found.untried:,} of the candidates. Raise time_limit."
         yield from dict.fromkeys(f"A candidate was left out. {error}" for error in self.found.failures)
         if np.isnan(best.score.validation):
             yield f"{study.metric.title} is not defined, as the held-out rows all have the same target. Hold out more."
         if test:
             yield from test.labelled.warnings if test.labelled else ["The test dataset has no target, and so no score."]
             yield from (f"In the test dataset, {warning}" for warning in warnings_of(test.table, self._model.layout))
-
-
-def read_as(plan: Plan, needed: set[str | None]) -> list[Column]:
-    return [
-        each if each.name in needed or each.is_sparse else Column(each.name, ColumnType.TEXT)
-        for each in plan.profile.columns
-    ]

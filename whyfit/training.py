@@ -4,36 +4,36 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from whyfit.auto.race import Race
 from whyfit.budget import Budget
-from whyfit.data.options import ReadOptions
+from whyfit.data.given import Source, source_of
 from whyfit.data.read import read_table
 from whyfit.data.stack import stack
 from whyfit.data.table import Table
 from whyfit.errors import DataError
 from whyfit.evaluation.crossval import refit
+from whyfit.evaluation.sampling import search_ranges
 from whyfit.evaluation.search import Search, search
 from whyfit.evaluation.study import Study
 from whyfit.experiments.gather import with_experiments
+from whyfit.experiments.importance import permutation_importances
 from whyfit.experiments.on_test import TestRows
+from whyfit.experiments.own import Explored
 from whyfit.figures import Epoch
 from whyfit.host import hardware
+from whyfit.keeping import read_as
+from whyfit.parent import Parent
 from whyfit.record import Json
-from whyfit.result import Result, Winner, read_as
+from whyfit.result import Result, Winner
 from whyfit.spec.plan import Candidate, Plan
 from whyfit.spec.profile import Profile
+from whyfit.spec.search import has_ranges
 from whyfit.threads import blas_threads
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file that is read once the training types are known, since types guessed anew could look like mismatch."""
-
-    path: Path | str | bytes
-    options: ReadOptions | None = None
 
 
 class Listener:
@@ -48,29 +48,33 @@ class Listener:
 
 
 def train(
-    table: Table | Path | str | Sequence[Table | Path | str],
+    table: Any,
     spec: Json,
-    test: Source | Path | str | None = None,
+    test: Any = None,
     listener: Listener | None = None,
     *,
+    parent: Parent | None = None,
     checkpoints: Path | str | None = None,
     gpu: bool | None = None,
 ) -> Result:
-    """Trains what the spec says on a table or a file, or on several stacked by column name.
+    """Trains what the spec says on a table, a file or a data frame, or on a list of them stacked by column name.
 
-    The spec's `dataset` and `test_dataset` are not read.
+    The spec's `dataset`, `test_dataset` and `continue_from` are not read: `parent` is the model to go on training.
     Networks that take long are saved in the folder `checkpoints`, and go on from there if the call is made again.
     `gpu` says whether there is one to use; left out, PyTorch is asked."""
-    several = [table] if isinstance(table, Table | Path | str) else table
-    tables = [each if isinstance(each, Table) else read_table(each) for each in several]
-    table = tables[0] if len(tables) == 1 else stack(tables)
-    plan = Plan.of(spec, Profile(table.columns, table.rows), lambda: bool(hardware().gpu) if gpu is None else gpu)
-    job = _Job(
-        plan, listener or Listener(), Path(checkpoints) if checkpoints else None, table.notes if len(tables) > 1 else ()
-    )
+    tables = [*map(_read, table if isinstance(table, list | tuple) else [table])]
+    table, notes = (tables[0], ()) if len(tables) == 1 else ((stacked := stack(tables)), stacked.notes)
+    profile = Profile(table.columns, table.rows)
+    inheritance = parent.inheritance(profile) if parent else None
+    plan = Plan.of(spec, profile, lambda: bool(hardware().gpu) if gpu is None else gpu, inheritance)
+    job = _Job(plan, listener or Listener(), Path(checkpoints) if checkpoints else None, notes)
     # A solver's shortfall is reported with the run, and a diverged model's overflow shows in its score.
     with warnings.catch_warnings(action="ignore"), blas_threads(1):
-        return job.run(table, Source(test) if isinstance(test, Path | str) else test)
+        return job.run(table, None if test is None else source_of(test), parent)
+
+
+def _read(rows: Any) -> Table:
+    return rows if isinstance(rows, Table) else read_table((source := source_of(rows)).path, source.options)
 
 
 class _Job:
@@ -80,18 +84,18 @@ class _Job:
         self.checkpoints, self.notes = checkpoints, notes
         self.timings: dict[str, float] = {}
 
-    def run(self, table: Table, source: Source | None) -> Result:
+    def run(self, table: Table, source: Source | None, parent: Parent | None) -> Result:
         trained = 0.9 if self.quick else 0.5
         with self._stage("preparing", 0, 0.02):
-            study = Study.of(table, self.plan, self.checkpoints)
+            study = Study.of(table, self.plan, self.checkpoints, parent)
             test = TestRows(study, self._read_test(source)) if source else None
         with self._stage("validating", 0.02, trained - 0.05) as progress:
-            secure = partial(self._secure, test)
-            found = search(study, self.plan.candidates, self.budget, True, progress, secure, self._epoch)
+            found, explored = self._search(study, progress, partial(self._secure, test))
         with self._stage("refitting", trained - 0.05, trained):
             final = refit(found.best, self.budget, lambda candidate, epoch, _: self._epoch(candidate, epoch))
-            winner = Winner(found, final, test, self.notes)
         with self._stage("scoring", trained, trained):
+            permutation = None if self.quick else permutation_importances(found.best, self.budget)
+            winner = Winner(found, final, test, explored, self.notes, permutation)
             result = winner.result(winner.own_evidence, self.timings)
         if not self.quick:
             self.listener.usable(result)
@@ -100,11 +104,20 @@ class _Job:
                 result = winner.result(evidence, self.timings)
         return replace(result, report=result.report.model_copy(update={"timings": self.timings}))
 
+    def _search(
+        self, study: Study, progress: Callable[[float], None], secure: Callable[[Search], None]
+    ) -> tuple[Search, Explored | None]:
+        if self.plan.is_auto:
+            return Race(study, self.budget, progress, secure).run()
+        if has_ranges(self.plan.spec.search):
+            return search_ranges(study, self.budget, progress, secure), None
+        return search(study, self.plan.candidates, self.budget, True, progress, secure, self._epoch), None
+
     def _epoch(self, candidate: Candidate, epoch: Epoch) -> None:
         self.listener.epoch(candidate.patch, epoch)
 
     def _secure(self, test: TestRows | None, so_far: Search) -> None:
-        winner = Winner(so_far, refit(so_far.best, self.budget), test, self.notes)
+        winner = Winner(so_far, refit(so_far.best, self.budget), test, None, self.notes)
         self.listener.usable(winner.result(winner.own_evidence, self.timings))
 
     def _read_test(self, source: Source) -> Table:

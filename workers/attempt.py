@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from db import blobs, datasets, leases, runs
 from db.store import Store
 from db.tables import GPU, Dataset, Run
+from whyfit.figures import Metrics
 from workers.tenure import HEARTBEAT_SECONDS, Tenure, patiently
 from workers.trainer import Trainer
 
@@ -34,6 +35,10 @@ class Attempt:
         self.queue, self.has_bucket = run.queue, store.settings.storage_url is not None
         self.folder = store.blobs.attempt(run.id, run.attempt)
         self.drafts = self.folder.with_suffix(".drafts")
+        self.origin: Path | None = None
+        """The folder of the run whose model this one starts from."""
+        self.inherited: dict[str, Any] = {}
+        """The parts of a report that a check takes from that run."""
         self.usable: tuple[dict[str, Any], str] | None = None
 
     @classmethod
@@ -45,7 +50,12 @@ class Attempt:
                 return None
             lease, run = claimed
             test = datasets.hold(session, run.test_dataset_id) if run.test_dataset_id else None
-            return cls(store, trainer, Tenure(store.database, lease, stopping), run, test)
+            attempt = cls(store, trainer, Tenure(store.database, lease, stopping), run, test)
+            if origin_id := runs.origin_id(run.resolved):
+                attempt.origin = store.blobs.attempt(origin_id, (origin := runs.get(session, origin_id)).attempt)
+                if "check" in run.resolved:
+                    attempt.inherited = {"metrics": Metrics(**runs.metrics(session, origin)).model_dump(mode="json")}
+            return attempt
 
         return None if stopping.is_set() else patiently(store.database, claim, stopping)
 
@@ -72,6 +82,7 @@ class Attempt:
             "spec": self.run.spec,
             "tables": [self.blobs.fetch_table(each) for each in runs.dataset_ids(self.run.resolved)],
             "test": self.test and {"path": test, "options": self.test.options},
+            "origin": self.origin and {name: self.blobs.fetch(self.origin / name) for name in blobs.RESULTS},
             "folder": self.drafts,
             "checkpoints": self.blobs.checkpoints(self.run.id),
             "gpu": self.queue == GPU,
@@ -94,7 +105,7 @@ class Attempt:
                 case {"event": "usable", "report": report, "folder": folder}:
                     self.usable = report, folder
                 case {"event": "done", "report": report, "folder": folder}:
-                    return self._succeed(report, folder)
+                    return self._succeed(self.inherited | report, folder)
                 case {"event": "failed", "code": "trainer_died", "message": message}:
                     # Whoever killed it may have had nothing against this run.
                     return self._retry(message) or self._cut_short("trainer_died", message)

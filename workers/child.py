@@ -4,8 +4,10 @@ import gc
 import logging
 import os
 import queue
+import shutil
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +16,8 @@ from safetensors import SafetensorError
 
 from db import blobs
 from whyfit import model_file
+from whyfit.checking import Checked, check
+from whyfit.data.given import Source
 from whyfit.data.options import ReadOptions
 from whyfit.data.rows import table_from_rows
 from whyfit.data.storage import load_table
@@ -21,10 +25,12 @@ from whyfit.errors import WhyfitError
 from whyfit.families.registry import warm_up
 from whyfit.figures import Epoch
 from whyfit.host import hardware
+from whyfit.keepsake import Keepsake
 from whyfit.model import Model
+from whyfit.parent import Parent
 from whyfit.record import Json
 from whyfit.result import Result
-from whyfit.training import Listener, Source, train
+from whyfit.training import Listener, train
 from workers import logs
 from workers.process import give_way
 
@@ -71,8 +77,16 @@ class _Reporter(Listener):
                 result.held_out.save(folder / blobs.HELD_OUT)
             except SafetensorError as error:  # which is how it reports a full disk
                 raise OSError(str(error)) from error
+            result.keepsake.save(folder / blobs.KEEPSAKE)
             self.saved = result.model
         self.send(event, report=result.report, folder=folder)
+
+    def checked(self, checked: Checked, files: dict[str, str], seconds: float) -> None:
+        """A check has its own copy of the model, so that either run can be deleted."""
+        (folder := self.folder / "1").mkdir(parents=True)
+        for name, file in files.items():
+            shutil.copyfile(file, folder / name)
+        self.send("done", report={**checked.model_dump(), "timings": {"checking": round(seconds, 4)}}, folder=folder)
 
 
 def main() -> None:
@@ -109,9 +123,17 @@ def _rehearse() -> None:
 def _run(job: dict[str, Any], reporter: _Reporter) -> None:
     try:
         reporter.progress("preparing", 0)
-        tables = [load_table(Path(folder)) for folder in job["tables"]]
         test = job["test"] and Source(Path(job["test"]["path"]), ReadOptions(**job["test"]["options"]))
-        result = train(tables, job["spec"], test, reporter, checkpoints=job["checkpoints"], gpu=job["gpu"])
+        origin = job["origin"]
+        parent = origin and Parent(model_file.load(origin[blobs.MODEL]), Keepsake.load(origin[blobs.KEEPSAKE]))
+        if "check" in job["spec"]:
+            start = time.perf_counter()
+            reporter.checked(check(parent, test), origin, time.perf_counter() - start)
+            return
+        tables = [load_table(Path(folder)) for folder in job["tables"]]
+        result = train(
+            tables, job["spec"], test, reporter, parent=parent, checkpoints=job["checkpoints"], gpu=job["gpu"]
+        )
         reporter.usable(result, "done")
     except WhyfitError as error:
         reporter.send("failed", code=error.code, message=str(error))

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from app.answers import PredictQuery
 from app.bodies import FileBody
 from app.bounds import blocks
 from app.context import Context, Service
@@ -13,7 +14,6 @@ from app.replies import DiagnosisReply
 from app.routes.parameters import FILE_CONTENT, body_of
 from app.waiting import Wait
 from db import blobs, runs
-from whyfit.data.options import ReadOptions
 from whyfit.figures import Metrics
 from whyfit.model import Description, Predictions
 
@@ -64,7 +64,7 @@ def get_model_file(run_id: str, service: Service) -> Response:
     openapi_extra=body_of({"application/json": {"schema": _ROWS}, **FILE_CONTENT}),
 )
 async def predict(
-    run_id: str, request: Request, options: Annotated[ReadOptions, Query()], service: Service
+    run_id: str, request: Request, options: Annotated[PredictQuery, Query()], service: Service
 ) -> Response:
     body = FileBody(request, MOST_PREDICT_BYTES)
     return await service.bounded.predictions(

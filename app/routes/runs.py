@@ -10,6 +10,7 @@ from app import submission
 from app.bodies import json_object
 from app.context import Context, Service
 from app.idempotency import Key
+from app.parents import CheckBody
 from app.replies import DryRunReply, Page, RunReply, Status
 from app.routes.parameters import Cursor, Limit, body_of
 from app.waiting import Wait
@@ -28,6 +29,7 @@ Filter = Annotated[str | None, Query(pattern=PRINTABLE)]
 
 DRY: dict[int | str, Any] = {200: {"model": DryRunReply, "description": "A dry run."}}
 SPEC = body_of({"application/json": {"schema": {"$ref": "#/components/schemas/RunSpec"}}})
+CHECK = body_of({"application/json": {"schema": CheckBody.model_json_schema()}})
 PATCH = body_of({"application/merge-patch+json": {"schema": {"type": "object"}}})
 
 
@@ -45,6 +47,14 @@ async def rerun(
     """Trains this run's spec under a JSON merge patch, such as a remedy's."""
     parent = await run_in_threadpool(service.run, run_id)
     return await _start(service, patch.apply(parent.spec, change), parent.id, key, dry_run, wait, response)
+
+
+@router.post("/{run_id}/check", status_code=202, responses=DRY, openapi_extra=CHECK)
+async def check_run(
+    run_id: str, body: Document, response: Response, service: Service, wait: Wait, key: Key, dry_run: DryRun = False
+) -> RunReply | DryRunReply:
+    """A new run that takes this run's model as it is, and diagnoses mismatch on new rows."""
+    return await _start(service, body | {"check": run_id}, None, key, dry_run, wait, response)
 
 
 @router.get("")
@@ -86,7 +96,7 @@ async def _start(
 ) -> RunReply | DryRunReply:
     if dry_run:
         response.status_code = 200
-        return DryRunReply(spec=spec, resolved=await run_in_threadpool(submission.dry_run, service, spec))
+        return await run_in_threadpool(submission.dry_run, service, spec)
     run = await run_in_threadpool(submission.submit, service, spec, parent, key)
     response.headers["Location"] = f"/runs/{run.id}"
     with suppress(UnavailableError):  # it has been accepted, and a 503 would have it sent again

@@ -8,8 +8,8 @@ import polars as pl
 
 import whyfit
 from tests.support.tables import csv
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
-from whyfit.training import Source
 
 ROWS = 600
 

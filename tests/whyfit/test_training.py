@@ -6,12 +6,12 @@ import pytest
 
 import whyfit
 from tests.support.tables import csv, mixed, noisy_curve
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
 from whyfit.errors import DataError
 from whyfit.experiments import lab, runner
-from whyfit.families.boosting import Boosting
+from whyfit.families.boosting.family import Boosting
 from whyfit.spec.patch import apply
-from whyfit.training import Source
 
 RIDGE = {"model": {"family": "ridge"}}
 seeds = pytest.mark.parametrize("seed", range(3))

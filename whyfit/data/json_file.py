@@ -80,6 +80,10 @@ def _read_list(
 
 def _rows_of(document: dict[str, Any], like: Sequence[Column] | None, notes: list[str]) -> Any:
     match document:
+        case {"dataframe_split": dict(inner)}:  # MLflow's two bodies
+            return _rows_of(inner, like, notes)
+        case {"dataframe_records": list(rows)}:
+            return rows
         case {"columns": list(names), "data": list(rows)} | {"columns": list(names), "rows": list(rows)} if all(
             isinstance(row, list) for row in rows
         ):

@@ -154,6 +154,43 @@ class Luck:
 
 
 @dataclass(frozen=True)
+class Forgetting:
+    """On a parent's held-out rows."""
+
+    before: Outcome
+    after: Outcome
+    skill: float
+    """The parent's."""
+    replay: tuple[Experiment, Outcome] | None = None
+
+
+@dataclass(frozen=True)
+class Shaken:
+    """The held-out loss with the numbers as they are, moved at random, and each moved the way that hurts."""
+
+    still: float
+    random: float
+    worst: float
+
+
+@dataclass(frozen=True)
+class Fragility:
+    step: float
+    own: Shaken
+    remedy: Experiment | None = None
+    augmented: Shaken | None = None
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """For each band of probabilities: their mean, how often they came true, and how many rows had them."""
+
+    said: Sequence[float]
+    seen: Sequence[float]
+    rows: Sequence[int]
+
+
+@dataclass(frozen=True)
 class ModelFacts:
     rows: int = 1000
     features: int = 1
@@ -202,6 +239,9 @@ class Evidence:
     echo: Echo | None = None
     repeats: Repeats | None = None
     luck: Luck | None = None
+    forgetting: Forgetting | None = None
+    fragility: Fragility | None = None
+    reliability: Reliability | None = None
     learning: dict[int, Fit] = field(default_factory=dict)
     """By the number of training rows, rising."""
     refit_score: float | None = None

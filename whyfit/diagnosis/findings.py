@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from whyfit.diagnosis import leakage, luck
+from whyfit.diagnosis import fragility, leakage, luck
 from whyfit.diagnosis.claim import shown
-from whyfit.diagnosis.evidence import Evidence
+from whyfit.diagnosis.evidence import Evidence, Reliability
+from whyfit.diagnosis.forgetting import forgetting
 from whyfit.diagnosis.records import Finding
 from whyfit.diagnosis.symptoms import symptoms
 from whyfit.errors import quoted
@@ -19,13 +20,14 @@ MOSTLY_ZERO = 0.8
 SURE = 5
 """Standard errors, for the worst of many slices."""
 MOST_SLICES = 3
+LEAST_MISCALIBRATION = 0.05
 
 
 def findings(evidence: Evidence, faults: Collection[str], has_remedy: bool) -> Iterator[Finding]:
     yield from _of_columns(evidence)
     yield from _of_rows(evidence)
     yield from _of_the_fit(evidence, faults, has_remedy)
-    yield from _of_the_test(evidence, faults)
+    yield from of_the_test(evidence, faults)
     for reason in (*evidence.untested, *evidence.unmeasured):
         yield _finding("not_tested", "warning", reason)
 
@@ -110,6 +112,12 @@ def _of_the_fit(evidence: Evidence, faults: Collection[str], has_remedy: bool) -
         )
     if lucky := luck.told(evidence):
         yield _finding("lucky_search", "warning", lucky)
+    if evidence.reliability and (wrong := _miscalibration(evidence.reliability)):
+        yield _finding("miscalibrated", "warning", wrong)
+    if fragility.is_fragile(evidence):
+        yield _finding("fragile", "warning", fragility.told(evidence))
+    if forgot := forgetting(evidence):
+        yield _finding("forgetting", "warning", " ".join(forgot.evidence))
     if model.zeroed:
         message = (
             f"The penalty set {len(model.zeroed):,} of {model.features:,} coefficients to zero: {quoted(model.zeroed)}."
@@ -123,7 +131,23 @@ def _of_the_fit(evidence: Evidence, faults: Collection[str], has_remedy: bool) -
         yield _finding("harmless_gap", "info", message)
 
 
-def _of_the_test(evidence: Evidence, faults: Collection[str]) -> Iterator[Finding]:
+def _miscalibration(found: Reliability) -> str | None:
+    """The probabilities are off by a twentieth on average, beyond what chance would give."""
+    said, seen, rows = map(np.array, (found.said, found.seen, found.rows))
+    chance = np.sqrt(np.maximum(said * (1 - said), seen * (1 - seen)) / rows)
+    excess = np.maximum(np.abs(said - seen) - 2 * chance, 0) * rows / rows.sum()
+    if (
+        error := np.abs(said - seen) @ rows / rows.sum()
+    ) < LEAST_MISCALIBRATION or excess.sum() < LEAST_MISCALIBRATION / 3:
+        return None
+    worst = excess.argmax()
+    return (
+        f"The probabilities are off by {error:.0%} on average. What the model gives {said[worst]:.0%} happens "
+        f"{seen[worst]:.0%} of the time."
+    )
+
+
+def of_the_test(evidence: Evidence, faults: Collection[str]) -> Iterator[Finding]:
     if not (test := evidence.test):
         return
     if test.shifts and "mismatch" not in faults:

@@ -10,7 +10,9 @@ Verdict: TypeAlias = Literal[Fault, "healthy", "inconclusive"]
 Confidence: TypeAlias = Literal["high", "medium", "low"]
 
 
-PartKind: TypeAlias = Literal["inputs", "relation", "class_prior", "units", "empty_column", "new_categories"]
+PartKind: TypeAlias = Literal[
+    "inputs", "relation", "class_prior", "units", "empty_column", "new_categories", "forgetting"
+]
 
 
 class Part(Record):
@@ -59,6 +61,22 @@ class ExperimentReport(Record):
     seconds: float
 
 
+class Step(Record):
+    """Of `auto`: what was wrong with a model, and the change that it kept."""
+
+    fault: Fault
+    proved: bool
+    """It was large enough to be a verdict, and not just which way the model leaned."""
+    evidence: str
+    change: str
+    patch: Json
+    before: Figure
+    after: Figure
+    rows: int
+    folds: int
+    seconds: float
+
+
 class Split(Record):
     """Of a squared error."""
 
@@ -81,6 +99,8 @@ class Curves(Record):
     epochs: Json = {}  # noqa: RUF012
     coefficients: Json = {}  # noqa: RUF012
     periods: Json = {}  # noqa: RUF012
+    calibration: Json = {}  # noqa: RUF012
+    fragility: Json = {}  # noqa: RUF012
     bias_variance: Decomposition | None = None
 
 
@@ -96,3 +116,4 @@ class Diagnosis(Record):
     remedies: list[Remedy]
     experiments: list[ExperimentReport]
     curves: Curves
+    trail: list[Step] = []  # noqa: RUF012

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from whyfit.diagnosis import fragility
 from whyfit.diagnosis.claim import best_help
 from whyfit.diagnosis.evidence import Evidence, Experiment, Fit
 from whyfit.diagnosis.records import Measured, Remedy
@@ -26,7 +27,10 @@ def remedies(evidence: Evidence, proofs: Sequence[Experiment], refitted: float) 
     if rebalanced := _best_rebalancing(evidence):
         ahead = sum(evidence.gain(rebalanced.fit, each.fit).value >= 0 for each in ranked[:1])
         ranked.insert(ahead, rebalanced)
-    return [_remedy(evidence, each, refitted) for each in ranked]
+    found = [remedy(evidence, each, refitted) for each in ranked]
+    if (cure := fragility.cure(evidence)) and all(each.patch != cure[0].patch for each in found):
+        found.append(remedy(evidence, cure[0]).model_copy(update={"evidence": [cure[1]]}))
+    return found
 
 
 def _best_rebalancing(evidence: Evidence) -> Experiment | None:
@@ -47,8 +51,10 @@ def _is_worth_a_change_of_family(evidence: Evidence, within: Fit, other: Fit) ->
     )
 
 
-def _remedy(evidence: Evidence, experiment: Experiment, refitted: float) -> Remedy:
+def remedy(evidence: Evidence, experiment: Experiment, refitted: float = 0.0) -> Remedy:
     before, after = evidence.own, experiment.fit
-    low, high = evidence.gain(before, after).reported(picked_from=len(evidence.experiments) + len(evidence.blends))
+    low, high = evidence.gain(before, after).reported(
+        picked_from=max(len(evidence.experiments) + len(evidence.blends), 1)
+    )
     measured = Measured(before=before.score.value, after=after.score.value, gain_interval=(low - refitted, high))
     return Remedy(title=experiment.title, patch=experiment.patch, measured=measured)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from whyfit.diagnosis.claim import Claim, is_real, shown
 from whyfit.diagnosis.evidence import Evidence
-from whyfit.diagnosis.findings import findings
+from whyfit.diagnosis.findings import findings, of_the_test
+from whyfit.diagnosis.forgetting import forgetting
 from whyfit.diagnosis.leakage import leakage
 from whyfit.diagnosis.luck import is_lucky
 from whyfit.diagnosis.mismatch import mismatch
@@ -16,13 +17,14 @@ from whyfit.diagnosis.overfit import overfit
 from whyfit.diagnosis.records import Cause, Confidence, Diagnosis, ExperimentReport, Remedy, Verdict
 from whyfit.diagnosis.remedies import remedies
 from whyfit.diagnosis.underfit import underfit
+from whyfit.errors import quoted
 from whyfit.figures import Scores
 
 FEWEST_ROWS = 10
 FEWEST_ROWS_TO_BE_SURE = 30
 FEWEST_ROWS_TO_CLEAR = 100
 """Of all faults, unless the loss that is left is too small to hold one."""
-RULES = (optimization, underfit, overfit, mismatch)
+RULES = (optimization, underfit, overfit, mismatch, forgetting)
 
 
 def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
@@ -61,6 +63,51 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
         remedies=[*first, *tried, *last],
         experiments=_reports(evidence),
         curves=evidence.curves.model_copy(update={"learning": learning_curve(evidence, ahead)}),
+    )
+
+
+def diagnose_check(evidence: Evidence, metric: str) -> Diagnosis:
+    """Of a stored model on new rows, where the only fault to look for is mismatch."""
+    test, own = evidence.test, shown(evidence.own.score.value)
+    assert test
+    verdict: Verdict
+    confidence: Confidence
+    if claim := mismatch(evidence):
+        verdict, confidence, summary = "mismatch", _confidence(evidence, claim), " ".join(claim.evidence[:2])
+    elif test.own is None:
+        moved = (
+            f"They have drifted in {quoted(each.column for each in test.shifts)}"
+            if test.shifts
+            else "No column has drifted"
+        )
+        verdict, confidence, summary = (
+            "inconclusive",
+            "low",
+            f"No feed of the new rows looks broken. {moved}. Their targets would settle it.",
+        )
+    else:
+        summary = f"The new rows score {shown(test.own.score.value)} in {evidence.metric}, and the held-out ones {own}."
+        bound = (test.own.loss - evidence.own.loss).interval()[1]
+        if test.rows < FEWEST_ROWS_TO_BE_SURE or not bound < 4 * evidence.material:
+            verdict, confidence, summary = "inconclusive", "low", f"{summary} More new rows would settle it."
+        else:
+            verdict, confidence, summary = (
+                "healthy",
+                "high" if bound < evidence.material else "medium",
+                f"No harm was found. {summary}",
+            )
+    return Diagnosis(
+        verdict=verdict,
+        confidence=confidence,
+        summary=summary,
+        metric=metric,
+        higher_is_better=evidence.higher_is_better,
+        scores=_scores(evidence).model_copy(update={"reference": None}),
+        causes=[_cause(claim, 0)] if claim else [],
+        findings=list(of_the_test(evidence, [verdict])),
+        remedies=list(claim.advice) if claim else [],
+        experiments=[],
+        curves=evidence.curves,
     )
 
 
@@ -121,7 +168,7 @@ def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> t
         return "inconclusive", "low", f"{standing} {doubt}"
     if evidence.test and evidence.test.own:
         standing = f"{standing[:-1]}, and the test rows score {shown(evidence.test.own.score.value)}."
-    if tried and tried[0].measured and (after := tried[0].measured.after) is not None:
+    if tried and not tried[0].evidence and tried[0].measured and (after := tried[0].measured.after) is not None:
         gain = f"{tried[0].title}, though, and it is {shown(after)} on held-out rows."
         return "healthy", "medium", f"No fault is large next to what the model explains. {standing} {gain}"
     bounds = ((own.loss - each.fit.loss).interval()[1] for each in evidence.experiments)

@@ -9,6 +9,7 @@ from whyfit.data.preview import json_value
 from whyfit.data.table import Table
 from whyfit.errors import DataError, quoted
 from whyfit.evaluation.scored import Answers
+from whyfit.model import Model
 from whyfit.record import Label
 from whyfit.spec.fields import ByTime
 from whyfit.spec.plan import Plan
@@ -28,7 +29,7 @@ class Labelled:
     warnings: list[str]
 
     @classmethod
-    def for_training(cls, table: Table, plan: Plan) -> "Labelled":
+    def for_training(cls, table: Table, plan: Plan, parent: Model | None) -> "Labelled":
         spec = plan.spec
         roles = {"target": spec.target, "weight": spec.weight}
         if isinstance(spec.validation, ByTime):
@@ -43,6 +44,15 @@ class Labelled:
             return cls(rows, truth, weights, [], Goal(), float(usable.mean()), warnings)
 
         classes, truth = _classes(table, plan, rows, truth)
+        if parent:
+            known = [parent.classes[at] for at in parent.pipeline.seen]
+            if new := [label for label in classes if label not in known]:
+                raise DataError(f"The model cannot learn the new class {quoted(new)}. Train a new one on all the rows.")
+            truth = np.array([*map(parent.classes.index, classes)])[truth]
+            positive = parent.goal.positive if spec.positive is None else parent.classes.index(spec.positive)
+            return cls(
+                rows, truth, weights, parent.classes, Goal(len(parent.classes), positive, spec.threshold), 0.0, warnings
+            )
         counts = np.bincount(truth[rows])
         if lone := [known for known, count in zip(classes, counts, strict=True) if count == 1]:
             warnings.append(f"No fold can both learn and test a class that has only one row: {quoted(lone)}.")

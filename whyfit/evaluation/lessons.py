@@ -32,7 +32,8 @@ def whole_sample(study: Study, recipe: Recipe, folds: Sequence[Fold], budget: Bu
     fewest = min(len(fold.train) for fold in [*study.folds, *folds])
     shares_gram = family.uses_gram and not most and examples.can_share_gram(options, len(study.cells), fewest)
     examples.prepare(list(dict.fromkeys([*study.cells, *cells])) if shares_gram else cells, shares_gram)
-    return Sample(examples, rows, options, shares_gram, study.plan.spec.seed, threads, budget, family.needs_dense)
+    seed, start = study.plan.spec.seed, parent.start if (parent := study.parent_of(recipe)) else None
+    return Sample(examples, rows, options, shares_gram, seed, threads, budget, family.needs_dense, start)
 
 
 def lessons_of(

@@ -9,8 +9,10 @@ import numpy as np
 from whyfit.arrays import Floats
 from whyfit.budget import Budget
 from whyfit.diagnosis.evidence import Luck
-from whyfit.evaluation.search import Search, Tried, search
+from whyfit.evaluation.sampling import FEWEST_AT_RANDOM
+from whyfit.evaluation.search import Search, search
 from whyfit.evaluation.splits import Fold
+from whyfit.evaluation.trial import Tried
 from whyfit.preprocess.rows import Rows
 
 MOST_OUTER_FOLDS = 5
@@ -71,7 +73,21 @@ def _corrected(found: Search, scores: Floats, losses: Floats) -> Luck:
     ):
         honest, lucky = (metric.score(each.sum(axis=0), goal) for each in (every[chosen, parts], own.tallies[parts]))
         corrected.append(float(own.validation + (honest - lucky)))
-    return Luck(len(found.tried), *corrected)
+        if found.steered:
+            # Every survivor was lucky on the parts that steered the search. What the chosen ones gain on a middling
+            # candidate elsewhere is taken as their gain on all.
+            rest, middling = parts[found.steered :], every[_middling(found)]
+            gain = metric.score(every[chosen[rest], rest].sum(axis=0), goal) - metric.score(
+                middling[rest].sum(axis=0), goal
+            )
+            corrected[-1] = float(metric.score(middling.sum(axis=0), goal) + gain) if len(rest) else corrected[-1]
+    return Luck(len(found.tried) + len(found.pruned), *corrected)
+
+
+def _middling(found: Search) -> int:
+    """Of the first few, which were drawn at random and are never pruned."""
+    losses = [each.loss.validation for each in found.tried[:FEWEST_AT_RANDOM]]
+    return int(np.argsort(losses)[(len(losses) - 1) // 2])
 
 
 def _tallies(tried: Sequence[Tried]) -> tuple[Floats, Floats]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyfit.adjustment import Adjustment
-from whyfit.arrays import Floats, Ints
+from whyfit.arrays import Floats
 from whyfit.evaluation.adjusting import adjusted
 from whyfit.evaluation.metrics import Metric
 from whyfit.evaluation.scored import Answers, Scored
 from whyfit.evaluation.study import Study
-from whyfit.evaluation.trial import Figures
+from whyfit.evaluation.trial import Figures, Seen
 from whyfit.preprocess.rows import Rows
 from whyfit.spec.fields import Recipe
 from whyfit.task import Forecast
@@ -51,11 +51,10 @@ def answers_by_part(study: Study, rows: Rows, parts: Sequence[Rows]) -> Answers:
 
 @dataclass(frozen=True)
 class Answered:
-    """One model's forecasts of its fold's held-out rows, and of some or all of its training rows."""
+    """One model's forecasts, before they are adjusted."""
 
     held_out: Forecast
-    training_rows: Ints
-    training: Forecast
+    training: Seen
 
 
 def judged(
@@ -64,7 +63,7 @@ def judged(
     """The figures, the held-out forecasts once adjusted, and the adjustment for the final model."""
     forecasts, adjustment = adjusted(study, recipe, [each.held_out for each in by_fold])
     train = [
-        Tallies.of(study, study.labelled.answers(each.training_rows), [adjustment.apply(each.training)])
+        Tallies.of(study, study.labelled.answers(each.training.rows), [adjustment.apply(each.training.forecast)])
         for each in by_fold
     ]
     held_out = [

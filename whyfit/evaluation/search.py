@@ -9,11 +9,10 @@ from whyfit.budget import Budget
 from whyfit.errors import DataError
 from whyfit.evaluation.crossval import cross_validate
 from whyfit.evaluation.study import Study
-from whyfit.evaluation.trial import Figures, Trial
+from whyfit.evaluation.trial import Trial, Tried
 from whyfit.families.protocol import Stacking
 from whyfit.families.registry import FAMILIES
 from whyfit.figures import Epoch
-from whyfit.spec.fields import Recipe
 from whyfit.spec.plan import Candidate
 
 SEARCH_SHARE = 0.7
@@ -21,22 +20,14 @@ SEARCH_SHARE = 0.7
 
 
 @dataclass(frozen=True)
-class Tried:
-    """What is kept of a trial that may not win."""
-
-    candidate: str
-    """Its key."""
-    recipe: Recipe
-    score: Figures
-    loss: Figures
-
-
-@dataclass(frozen=True)
 class Search:
     best: Trial
     tried: list[Tried]
-    untried: list[Candidate]
+    untried: int
     failures: list[DataError]
+    pruned: Sequence[Candidate] = ()
+    steered: int = 0
+    """The first so many parts of the held-out rows decided which candidates were tried."""
 
 
 def search(
@@ -68,7 +59,7 @@ def search(
     longest, secured = 0.0, None
     while waiting and not (best and budget.left < longest):
         if best and best is not secured and not FAMILIES[waiting[0][0].recipe.model.family].keeps_time:
-            secure(Search(secured := best, tried, [*chain(*waiting)], failures))
+            secure(Search(secured := best, tried, sum(map(len, waiting)), failures))
         start = time.monotonic()
         try:
             trials = cross_validate(study, waiting.pop(0), budget, with_refit, watch)
@@ -76,14 +67,14 @@ def search(
             failures.append(error)
             continue
         for trial in trials:
-            tried.append(Tried(trial.candidate.key, trial.recipe, trial.score, trial.loss))
+            tried.append(trial.as_tried())
             if best is None or trial.rank < best.rank:
                 best = trial
         longest = max(longest, time.monotonic() - start)
         progress(1 - len(waiting) / count)
     if best is None:
         raise failures[0]
-    return Search(best, tried, [*chain(*waiting)], failures)
+    return Search(best, tried, sum(map(len, waiting)), failures)
 
 
 def _paths(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

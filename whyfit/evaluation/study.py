@@ -8,6 +8,7 @@ import numpy as np
 
 from whyfit.arrays import Floats, Ints
 from whyfit.data.table import Table
+from whyfit.errors import SpecError
 from whyfit.evaluation import twins
 from whyfit.evaluation.bootstrap import Bootstrap
 from whyfit.evaluation.labelled import Labelled
@@ -15,11 +16,14 @@ from whyfit.evaluation.metrics import METRICS, SMOOTH_LOSSES, Metric
 from whyfit.evaluation.splits import Fold, split
 from whyfit.host import Host
 from whyfit.lazy import lazy
+from whyfit.parent import Parent
 from whyfit.preprocess import target
 from whyfit.preprocess.examples import Examples
 from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.rows import Cell, Rows, stratified
+from whyfit.record import Json
+from whyfit.spec import patch
 from whyfit.spec.fields import ByGroup, ByTime, ByTwins, Recipe
 from whyfit.spec.plan import Plan
 from whyfit.spec.profile import is_id_like
@@ -32,17 +36,29 @@ class Study:
     labelled: Labelled
     host: Host
     _inputs: dict[tuple[str, ...], Inputs] = field(default_factory=dict)
+    most_scored: int | None = None
+    """Of a fold's training rows, for its training score."""
+    parent: Parent | None = None
     _thinned: dict[tuple[Rows, int], Rows] = field(default_factory=dict)
-    _examples: dict[tuple[tuple[str, ...], str], Examples] = field(default_factory=dict)
+    _examples: dict[tuple[tuple[str, ...], str, bool], Examples] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table, plan: Plan, checkpoints: Path | None = None) -> "Study":
-        return cls(table, plan, Labelled.for_training(table, plan), Host(plan.device == "gpu", checkpoints))
+    def of(cls, table: Table, plan: Plan, checkpoints: Path | None = None, parent: Parent | None = None) -> "Study":
+        labelled = Labelled.for_training(table, plan, parent.model if parent else None)
+        return cls(table, plan, labelled, Host(plan.device == "gpu", checkpoints), parent=parent)
+
+    def validated_by(self, validation: Json) -> "Study":
+        document = patch.apply(self.plan.sent, {"validation": validation})
+        plan = Plan.of(document, self.plan.profile, lambda: self.host.gpu, self.plan.inheritance)
+        return Study(self.table, plan, self.labelled, self.host, self._inputs, self.most_scored, self.parent)
+
+    def parent_of(self, recipe: Recipe) -> Parent | None:
+        return self.parent if self.plan.continues(recipe) else None
 
     def sampled(self, rows: int) -> "Study":
         """The same study on a random part of the rows."""
         labelled = replace(self.labelled, rows=np.sort(self.some_rows(rows)))
-        return Study(self.table, self.plan, labelled, self.host, self._inputs)
+        return Study(self.table, self.plan, labelled, self.host, self._inputs, self.most_scored, self.parent)
 
     def on_folds(self, folds: list[Fold]) -> "Study":
         other = replace(self)
@@ -94,6 +110,14 @@ class Study:
         classes = self.labelled.truth[rows] if self.labelled.classes else None
         return split(self.plan.spec.validation, rows, classes, self._units, self.plan.spec.seed)
 
+    @property
+    def can_split(self) -> bool:
+        """A sample of the rows may have too few groups or periods."""
+        try:
+            return bool(self.folds)
+        except SpecError:
+            return False
+
     @lazy
     def cells(self) -> list[Cell]:
         return self._cells_of(self.folds)
@@ -108,11 +132,13 @@ class Study:
         return Bootstrap(self.labelled.rows, self._units, self.in_time, (self.plan.spec.seed, 1))
 
     def examples(self, recipe: Recipe) -> Examples:
-        key = tuple(recipe.ignore), recipe.preprocess.target
+        parent = self.parent_of(recipe)
+        key = tuple(recipe.ignore), recipe.preprocess.target, bool(parent)
         if key not in self._examples:
             if len(self._examples) > 2:  # each holds Gram matrices, and a search may try many lists of columns
                 del self._examples[next(iter(self._examples))]
-            inputs = self.inputs(self.plan.selection(recipe).names)
+            names = self.plan.selection(recipe).names
+            inputs = Inputs.of(self.table, parent.model.layout) if parent else self.inputs(names)
             learned = target.forward(recipe.preprocess.target, self.labelled.truth)
             labelled, units = self.labelled, None
             if self._units is not None:

@@ -45,6 +45,7 @@ def summarise(study: Study, search: Search, final: Sequence[Epoch]) -> Metrics:
         folds=folds,
         epochs=[*best.epochs, *final],
         candidates=_candidates(study, search),
+        pruned=[each.patch for each in search.pruned],
         **(_by_class(study, scored) if labelled.classes else {}),
     )
 

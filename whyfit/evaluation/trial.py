@@ -36,6 +36,25 @@ class Figures:
 
 
 @dataclass(frozen=True)
+class Seen:
+    """A model's forecast of some or all of the rows that it trained on."""
+
+    rows: Ints
+    forecast: Forecast
+
+
+@dataclass(frozen=True)
+class Tried:
+    """What is kept of a trial that may not win."""
+
+    candidate: str
+    """Its key."""
+    recipe: Recipe
+    score: Figures
+    loss: Figures
+
+
+@dataclass(frozen=True)
 class Trial:
     study: Study
     candidate: Candidate
@@ -48,10 +67,17 @@ class Trial:
     predict_held_out: Callable[[], list[Forecast]]
     refit: Callable[[], Pipeline[Fitted]] | None
     """Finishes the model of all the rows, if one was fitted alongside the folds."""
-    on_training_rows: Sequence[Forecast | None] = ()
+    on_training_rows: Sequence[Seen | None] = ()
     """For each fold. Kept only for a lone model on a small table."""
     adjustment: Adjustment = field(default_factory=Adjustment)
     """For the model of all the rows."""
+    steps: float = 0.0
+    """The mean of the folds' models'."""
+    of_last_fold: Pipeline[Fitted] | None = None
+    """Kept only beside a refit."""
+
+    def as_tried(self) -> Tried:
+        return Tried(self.candidate.key, self.recipe, self.score, self.loss)
 
     @property
     def rank(self) -> tuple[float, float]:

@@ -9,9 +9,8 @@ from whyfit.budget import Budget
 from whyfit.data.preview import json_value
 from whyfit.evaluation.fitting import fit_each
 from whyfit.evaluation.lessons import whole_sample
-from whyfit.evaluation.search import Tried
 from whyfit.evaluation.summary import flat
-from whyfit.evaluation.trial import Figures, Trial
+from whyfit.evaluation.trial import Figures, Trial, Tried
 from whyfit.families.protocol import Lesson
 from whyfit.families.registry import FAMILIES
 from whyfit.figures import Epoch, finite

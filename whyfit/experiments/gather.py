@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import MATERIAL, Evidence, Luck, Slice
+from whyfit.diagnosis.evidence import MATERIAL, Evidence, Forgetting, Luck, Slice
+from whyfit.diagnosis.forgetting import has_forgotten
 from whyfit.diagnosis.leakage import MOST_UNEXPLAINED, restates
 from whyfit.diagnosis.luck import FEWEST_CANDIDATES
 from whyfit.diagnosis.mismatch import is_harmed
@@ -14,10 +15,12 @@ from whyfit.diagnosis.optimization import better_solved
 from whyfit.evaluation import crossval, luck
 from whyfit.evaluation.search import Search
 from whyfit.experiments import curves, slices
+from whyfit.experiments.calibration import reliability
 from whyfit.experiments.changes_in_test import explained, without_target
 from whyfit.experiments.columns import column_facts
 from whyfit.experiments.decomposition import bias_and_variance
 from whyfit.experiments.echoes import find_echo, unexplained
+from whyfit.experiments.forgetting import forgetting
 from whyfit.experiments.lab import Lab, is_large
 from whyfit.experiments.leaks import Leaks
 from whyfit.experiments.learning import learning_curve
@@ -25,10 +28,14 @@ from whyfit.experiments.on_test import TestRows
 from whyfit.experiments.own import Run
 from whyfit.experiments.proposals import propose
 from whyfit.experiments.runner import Runner
+from whyfit.experiments.shaking import fragility
+from whyfit.figures import finite
 from whyfit.record import Json
 from whyfit.spec.profile import is_id_like, is_named_like_an_id
 
 MOST_OUTLIERS = 10
+REFITS = 4
+"""Of the run's own model, in a diagnosis."""
 LEAST_SECONDS_ON_A_LARGE_TABLE = 30
 
 
@@ -36,22 +43,30 @@ def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callabl
     """`seconds` is what the run itself took. On a large table the experiments take no longer, or else half a minute.
     Repeating the run without a leak is extra, since nothing else can be judged before that is done."""
     lab, as_run, allowed = Lab(budget), run.evidence, 0.9 * max(seconds, LEAST_SECONDS_ON_A_LARGE_TABLE)
-    allowance, leaks = Budget.of(allowed), Leaks(run.own, lab, run.test)
+    for _, trial, spent in run.explored.rivals if run.explored else ():
+        lab.remember(trial, spent)
+    # `auto` leaves no time to fit a costly winner again, so leaks are looked for with its cheap first model.
+    suspect = run.explored.rivals[0][1] if run.explored and run.explored.rivals and _is_costly(run, budget) else run.own
+    allowance, leaks = Budget.of(allowed), Leaks(suspect, lab, run.test)
     leaks.search(run.pipeline, as_run.test.own if as_run.test else None)
-    honest = run if leaks.honest is run.own else lab.guarded("The run without its leak", lambda: _redone(run, leaks))
+    honest = run if leaks.honest is suspect else lab.guarded("The run without its leak", lambda: _redone(run, leaks))
     if is_large(run.own.study):
         lab.budget = Budget.of(min(max(allowance.left, allowed / 2) if honest is run else allowed, budget.left))
     evidence = honest and lab.guarded(
-        "The experiments", lambda: _Inquiry(honest, lab, leaks.validation).evidence(progress)
+        "The experiments", lambda: _Inquiry(honest, lab, leaks.validation, suspect is not run.own).evidence(progress)
     )
     found = {"leaks": leaks.found, "repeats": leaks.repeats, "echo": leaks.echo, "untested": lab.untested}
     return replace(evidence or as_run, experimented=True, as_run=None if honest is run else as_run, **found)  # type: ignore[arg-type]
 
 
+def _is_costly(run: Run, budget: Budget) -> bool:
+    return bool(run.explored and REFITS * run.explored.seconds > budget.left)
+
+
 def _redone(run: Run, leaks: Leaks) -> Run:
     own = leaks.honest
     test = run.test and TestRows(own.study, run.test.table)
-    return Run(Search(own, [], [], []), crossval.refit(own, leaks.lab.budget), test)
+    return Run(Search(own, [], 0, []), crossval.refit(own, leaks.lab.budget), test, None)
 
 
 @dataclass(frozen=True)
@@ -59,12 +74,22 @@ class _Inquiry:
     run: Run
     lab: Lab
     honest: Json
+    frugal: bool
+    """It makes do with the models that have been fitted."""
 
     def evidence(self, progress: Callable[[float], None]) -> Evidence:
         run, own, guarded = self.run, self.run.own, self.lab.guarded
         runner = Runner(own, run.baseline, self.lab, lambda done: progress(0.8 * done), self.honest)
-        left_out = guarded("Looking at the ignored columns", self._left_out) if own.recipe.ignore else None
-        runner.run(propose(own, run.found.tried, left_out or []))
+        for title, trial, _ in run.explored.rivals if run.explored else ():
+            if trial is not own and (self.frugal or trial.recipe.model.family != own.recipe.model.family):
+                runner.adopt(title, trial)
+        if not self.frugal:
+            left_out = (
+                guarded("Looking at the ignored columns", self._left_out)
+                if own.recipe.ignore and not own.study.parent
+                else None
+            )
+            runner.run(propose(own, run.found.tried, left_out or [], with_probes=not run.explored))
         best = min([own, *(trial for _, trial in runner.done)], key=lambda trial: trial.loss.validation)
         evidence = replace(
             run.evidence,
@@ -77,12 +102,14 @@ class _Inquiry:
         if run.test:
             evidence = guarded("Explaining the test loss", lambda: self._on_test(evidence, runner)) or evidence
 
-        failed = better_solved(evidence)  # a failed fit's learning curve says nothing
+        if own.study.parent:
+            evidence = replace(evidence, forgetting=guarded("Looking for forgetting", self._forgetting))
+        failed = better_solved(evidence) or self.frugal  # a failed fit's learning curve says nothing
         drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
         evidence = replace(
             evidence,
-            rebalanced=runner.rebalance(extras),
-            blends=extras.guarded("Blending", lambda: runner.blend(extras)) or (),
+            rebalanced=() if self.frugal else runner.rebalance(extras),
+            blends=extras.guarded("Blending", lambda: () if run.explored else runner.blend(extras)) or (),
             refit_score=None if best is own else extras.guarded("Scoring the final model", run.refit_score),
             columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
             slices=extras.guarded("Slicing the loss", self._slices) or (),
@@ -91,9 +118,21 @@ class _Inquiry:
         drawn["coefficients"] = (
             extras.guarded("The coefficient path", lambda: curves.coefficient_path(own, extras.budget)) or {}
         )
+        if bands := reliability(own):
+            evidence, drawn["calibration"] = replace(evidence, reliability=bands), vars(bands)
         if own.study.plan.spec.diagnosis.depth == "thorough":
+            if shaken := extras.guarded("Fragility", lambda: fragility(own, extras)):
+                evidence = replace(evidence, fragility=shaken)
+                drawn["fragility"] = {
+                    "step": shaken.step,
+                    **{name: finite(loss) for name, loss in vars(shaken.own).items()},
+                }
             drawn["bias_variance"] = extras.guarded("Bias and variance", lambda: bias_and_variance(own, best, extras))
         return replace(evidence, curves=evidence.curves.model_copy(update=drawn), unmeasured=extras.untested)
+
+    def _forgetting(self) -> Forgetting | None:
+        found = forgetting(self.run, self.lab, with_remedy=False)
+        return forgetting(self.run, self.lab, with_remedy=True) if has_forgotten(found) else found
 
     def _left_out(self) -> list[str]:
         """The ignored columns that are fit to learn from: no id, no leak, and none that the test rows lack."""
@@ -119,7 +158,8 @@ class _Inquiry:
     def _luck(self, evidence: Evidence, lab: Lab) -> Luck | None:
         """Nested folds take longer than the search did, so they are for where luck could be much of the score."""
         found, rough = self.run.found, evidence.luck
-        if rough is None or len(found.best.study.plan.candidates) < FEWEST_CANDIDATES or found.untried:
+        is_grid = not (self.run.explored or found.steered or found.untried)
+        if rough is None or not is_grid or len(found.best.study.plan.candidates) < FEWEST_CANDIDATES:
             return rough
         baseline, own = evidence.baseline.loss, evidence.own.loss
         doubt = max(rough.loss - own.value, 4 * float((baseline - own).draws.std()) * MATERIAL)

@@ -7,7 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import Fit
+from whyfit.diagnosis.evidence import Fit, Outcome
+from whyfit.estimate import Estimate
+from whyfit.evaluation.bootstrap import Bootstrap
+from whyfit.evaluation.metrics import Metric
+from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.search import Search, search
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
@@ -33,6 +37,17 @@ def measure(trial: Trial, paired_with: Study | None = None) -> Fit:
         trial.estimate(study.metric, trial.score.validation, paired_with),
     )
     return Fit(loss, score, trial.loss.train, trial.score.train)
+
+
+def outcome_of(study: Study, scored: Scored, bootstrap: Bootstrap) -> Outcome:
+    """Of rows that are tallied in the bootstrap's blocks."""
+
+    def estimate(metric: Metric) -> Estimate:
+        tallies, goal = metric.tally(scored), scored.answers.goal
+        value = float(metric.score(tallies.sum(axis=0), goal))
+        return Estimate(value, lambda: metric.score(bootstrap.resample(tallies), goal))
+
+    return Outcome(estimate(study.loss), estimate(study.metric))
 
 
 def is_large(study: Study) -> bool:
@@ -83,8 +98,8 @@ class Lab:
             self._known[key] = found, time.perf_counter() - start
         return self._known[key]
 
-    def remember(self, trial: Trial) -> None:
-        self._known[id(trial.study), trial.candidate.key] = Search(trial, [], [], []), 0.0
+    def remember(self, trial: Trial, seconds: float = 0.0) -> None:
+        self._known[id(trial.study), trial.candidate.key] = Search(trial, [], 0, []), seconds
 
     def trial(self, study: Study, candidate: Candidate) -> Trial:
         found = self.timed(study, candidate)[0].best

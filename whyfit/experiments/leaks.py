@@ -14,9 +14,7 @@ from whyfit.experiments.on_test import TestRows
 from whyfit.families.protocol import Predictor
 from whyfit.pipeline import Pipeline
 from whyfit.record import Json
-from whyfit.spec import patch
 from whyfit.spec.fields import Holdout, KFold
-from whyfit.spec.plan import Plan
 
 MOST_ECHOES = 3
 
@@ -77,11 +75,9 @@ class Leaks:
         change = {"validation": scheme}
         if kind == "groups" and list(study.plan.selection(run.recipe).names) == columns:
             return False
-        plan = Plan.of(patch.apply(study.plan.sent, change), study.plan.profile, lambda: study.host.gpu)
-        honest = self.lab.trial(
-            Study(study.table, plan, study.labelled, study.host), plan.candidate(run.candidate.patch)
-        )
-        rerun = plan.rerun_patch(honest.candidate) | change
+        split = study.validated_by(scheme)
+        honest = self.lab.trial(split, split.plan.candidate(run.candidate.patch))
+        rerun = split.plan.rerun_patch(honest.candidate) | change
         claimed = measure(run, None if kind == "periods" else honest.study)
         leak = Leak(kind, columns, rerun, claimed, measure(honest), share=share)
         if kind == "periods" and leakage.matters(leak, baseline(study).loss.validation):

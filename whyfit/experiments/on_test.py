@@ -8,14 +8,13 @@ import numpy as np
 from whyfit.arrays import Ints
 from whyfit.data.table import Table
 from whyfit.diagnosis.evidence import OnTest, Outcome, Shift, TestEvidence
-from whyfit.estimate import Estimate
 from whyfit.evaluation.bootstrap import DRAWS, Bootstrap
 from whyfit.evaluation.labelled import Labelled
-from whyfit.evaluation.metrics import Metric
 from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments import feeds, reweighting
+from whyfit.experiments.lab import outcome_of
 from whyfit.experiments.shifts import column_shifts, target_shift
 from whyfit.families.protocol import Predictor
 from whyfit.lazy import lazy
@@ -78,7 +77,7 @@ class TestRows:
         labelled, bootstrap = self.study.labelled, self.study.bootstrap
         answers = labelled.answers(rows, bootstrap.blocks(rows), bootstrap.count)
         before, after = (
-            self._measured(Scored(answers, pipeline.forecast(each, np.arange(len(rows)))), bootstrap)
+            outcome_of(self.study, Scored(answers, pipeline.forecast(each, np.arange(len(rows)))), bootstrap)
             for each in (inputs.take(rows), broken)
         )
         return replace(shift, planted=(before, after))
@@ -99,7 +98,7 @@ class TestRows:
         labelled, bootstrap = self.labelled, self._bootstrap
         assert labelled is not None
         answers = labelled.answers(labelled.rows, bootstrap.blocks(labelled.rows), bootstrap.count)
-        return self._measured(Scored(answers, self.forecast(pipeline, inputs, labelled.rows)), bootstrap)
+        return outcome_of(self.study, Scored(answers, self.forecast(pipeline, inputs, labelled.rows)), bootstrap)
 
     def forecast(self, pipeline: Pipeline[Predictor], inputs: Inputs, rows: Ints) -> Forecast:
         """With a last class, never predicted, for those that training lacks."""
@@ -108,14 +107,6 @@ class TestRows:
         if self.labelled.goal.classes > pipeline.classes:
             return Forecast(np.pad(forecast.values, ((0, 0), (0, 1))), forecast.labels)
         return forecast
-
-    def _measured(self, scored: Scored, bootstrap: Bootstrap) -> Outcome:
-        def estimate(metric: Metric) -> Estimate:
-            tallies, goal = metric.tally(scored), scored.answers.goal
-            value = float(metric.score(tallies.sum(axis=0), goal))
-            return Estimate(value, lambda: metric.score(bootstrap.resample(tallies), goal))
-
-        return Outcome(estimate(self.study.loss), estimate(self.study.metric))
 
     def _repaired(self, shift: Shift, pipeline: Pipeline[Predictor], inputs: Inputs) -> Shift:
         if shift.column not in inputs.layout.numeric:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whyfit.diagnosis.evidence import Evidence, ModelFacts
-from whyfit.diagnosis.records import Curves
+from whyfit.diagnosis.evidence import Evidence, Fit, ModelFacts
+from whyfit.diagnosis.records import Curves, Step
 from whyfit.evaluation import crossval, luck
 from whyfit.evaluation.metrics import METRICS
 from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.search import Search
+from whyfit.evaluation.study import Study
 from whyfit.evaluation.summary import flat
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments import curves
@@ -22,10 +23,34 @@ from whyfit.preprocess.explain import columns_used, feature_names, unprojected
 
 
 @dataclass(frozen=True)
+class Explored:
+    """What `auto` found on its way."""
+
+    trail: list[Step]
+    rivals: list[tuple[str, Trial, float]]
+    """On the run's own folds, with their titles and their seconds. The first is a cheap one."""
+    seconds: float
+    """That the winner takes to cross-validate."""
+
+
+def bare_evidence(study: Study, family: str, baseline: Fit, own: Fit) -> Evidence:
+    return Evidence(
+        family=family.replace("_", " "),
+        metric=study.metric.title,
+        higher_is_better=study.metric.higher_is_better,
+        baseline=baseline,
+        loss=study.loss.title,
+        held_out_rows=sum(len(fold.held_out) for fold in study.folds if not fold.repeat),
+        own=own,
+    )
+
+
+@dataclass(frozen=True)
 class Run:
     found: Search
     pipeline: Pipeline[Fitted]
     test: TestRows | None
+    explored: Explored | None
 
     @property
     def own(self) -> Trial:
@@ -43,15 +68,9 @@ class Run:
         if study.metric.best_at_median:
             constant = replace(constant, score=measure(crossval.baseline(study, median=True)).score)
         drawn = {"epochs": curves.by_epoch(own), "periods": curves.by_period(own)}
-        searched = bool(study.plan.spec.search)
-        return Evidence(
-            family=own.recipe.model.family.replace("_", " "),
-            metric=study.metric.title,
-            higher_is_better=study.metric.higher_is_better,
-            baseline=constant,
-            loss=study.loss.title,
-            held_out_rows=sum(len(fold.held_out) for fold in study.folds if not fold.repeat),
-            own=measure(own),
+        searched = bool(study.plan.spec.search or self.explored)
+        return replace(
+            bare_evidence(study, own.recipe.model.family, constant, measure(own)),
             experimented=False,
             test=self.test.evidence(own, self.pipeline) if self.test else None,
             class_shares=dict(zip(labelled.classes, (counts / len(labelled.rows)).tolist(), strict=True)),

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from whyfit.diagnosis.evidence import Kind
 from whyfit.errors import SpecError, quoted
-from whyfit.evaluation.search import Tried
-from whyfit.evaluation.trial import Trial
+from whyfit.evaluation.trial import Trial, Tried
 from whyfit.experiments.preprocessing import balancing, preprocessing
 from whyfit.families.protocol import Change, Direction, When
 from whyfit.families.registry import FAMILIES
@@ -23,7 +22,7 @@ class Proposal:
     when: When
 
 
-def propose(own: Trial, tried: Sequence[Tried], left_out: Sequence[str]) -> list[Proposal]:
+def propose(own: Trial, tried: Sequence[Tried], left_out: Sequence[str], with_probes: bool) -> list[Proposal]:
     """The probes first, since they show how much there is to gain. Nothing that the run itself tried."""
     plan, asked = own.study.plan, own.candidate
     family = FAMILIES[asked.recipe.model.family]
@@ -42,7 +41,7 @@ def propose(own: Trial, tried: Sequence[Tried], left_out: Sequence[str]) -> list
     kinds: list[tuple[Change, Kind]] = [
         (each, "optimisation" if each.direction is Direction.OPTIMISE else "change") for each in changes
     ]
-    for probe in plan.contenders:
+    for probe in plan.contenders if with_probes else ():
         if probe.patch["model"]["family"] != family.name:
             kinds.append((afresh(own, probe), "probe"))
         else:  # the family's own changes already lead back to its defaults

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from whyfit.diagnosis.evidence import MATERIAL, Experiment
-from whyfit.errors import SpecError
-from whyfit.evaluation.search import Search, Tried
+from whyfit.evaluation.search import Search
 from whyfit.evaluation.study import Study
-from whyfit.evaluation.trial import Trial
-from whyfit.experiments.blending import blend
+from whyfit.evaluation.trial import Trial, Tried
+from whyfit.experiments.blending import blend_of
 from whyfit.experiments.lab import Lab, affordable, is_large, measure
-from whyfit.experiments.proposals import Proposal, rebalancings
-from whyfit.families.protocol import Direction, When
+from whyfit.experiments.proposals import Proposal, afresh, proposal, rebalancings
+from whyfit.families.protocol import Direction, FoldByFold, When
+from whyfit.families.registry import FAMILIES
+from whyfit.preprocess.options import Preprocess
 from whyfit.record import Json
 
 SCREENING_ROWS = 8_000
@@ -33,19 +34,37 @@ class Runner:
         study = self.own.study
         if is_large(study):
             proposals = self._screen(proposals)
-        for at, proposal in enumerate(proposals):
-            if self._could_help(proposal) and (found := self._try(study, proposal)):
+        for at, each in enumerate(proposals):
+            if self._could_help(each) and (found := self._try(study, each)):
                 self.done.append((found[0], found[1].best))
                 self.tried += found[1].tried
             self.progress((at + 1) / len(proposals))
+
+    def adopt(self, title: str, trial: Trial) -> None:
+        """One that the lab already knows."""
+        study = self.own.study
+        seconds, change = self.lab.timed(study, trial.candidate)[1], study.plan.rerun_patch(trial.candidate)
+        self.done.append((Experiment(title, change, measure(trial), "probe", seconds, len(study.labelled.rows)), trial))
 
     def blend(self, lab: Lab) -> list[Experiment]:
         """Where the run's own model is beaten, as a remedy."""
         trials, own = [self.own, *(trial for _, trial in self.done)], self.own.loss.validation
         best = min(trial.loss.validation for trial in trials)
         beaten = own - best > (self.baseline.loss.validation - best) * MATERIAL / 2 > 0
-        proposal = blend(self.own, trials, lab) if beaten and not is_large(self.own.study) else None
-        found = proposal and replace(self, lab=lab)._try(self.own.study, proposal)
+        # A network trained beside others does not round as it does alone, and a remedy's score must be exact.
+        plain = [each for each in trials if isinstance(FAMILIES[each.recipe.model.family], FoldByFold)]
+        plain = [
+            each
+            for each in plain
+            if (each.recipe.preprocess, each.recipe.ignore) == (Preprocess(), self.own.recipe.ignore)
+        ]
+        by_family = {each.recipe.model.family: each for each in sorted(plain, key=lambda each: -each.loss.validation)}
+        mix = blend_of([*by_family.values()]) if beaten and not is_large(self.own.study) else None
+        if not (mix and (proposed := proposal(self.own, afresh(self.own, mix.change), "blend"))):
+            return []
+        if known := mix.trial(self.own.study, lab.budget, proposed.candidate):
+            lab.remember(known)
+        found = replace(self, lab=lab)._try(self.own.study, proposed)
         return [found[0]] if found else []
 
     def rebalance(self, lab: Lab) -> list[Experiment]:
@@ -73,9 +92,7 @@ class Runner:
     def _screen(self, proposals: list[Proposal]) -> list[Proposal]:
         """The best of each kind on a sample of the rows, if it beats the run's own model there."""
         sample = self.own.study.sampled(SCREENING_ROWS)
-        try:
-            sample.folds  # noqa: B018
-        except SpecError:  # it has too few groups or periods
+        if not sample.can_split:
             return proposals
         own = self.lab.guarded("The run's model on a sample", lambda: self.lab.trial(sample, self.own.candidate))
         if own is None:

@@ -11,7 +11,19 @@ from pydantic import Field, create_model
 
 from whyfit.arrays import Arrays, Floats
 from whyfit.errors import SpecError
-from whyfit.families.protocol import Change, Fits, Fitted, FoldByFold, Params, Predictor, Problem
+from whyfit.families.protocol import (
+    Change,
+    Family,
+    Fits,
+    Fitted,
+    FoldByFold,
+    Lesson,
+    Params,
+    Predictor,
+    Problem,
+    Stacking,
+)
+from whyfit.host import Host
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
 from whyfit.record import described
@@ -55,7 +67,7 @@ class _Members(Fits):
 class Blend(FoldByFold[BlendParams]):
     keeps_time = False
 
-    def __init__(self, families: Sequence[FoldByFold[Any]]) -> None:
+    def __init__(self, families: Sequence[Family[Any]]) -> None:
         self.families = {family.name: family for family in families}
         member: Any = Annotated[reduce(operator.or_, (each.params for each in families)), Field(discriminator="family")]
         allowed = described(f"a list of 2 to 10 valid models, each of the family {', '.join(self.families)}")
@@ -68,6 +80,8 @@ class Blend(FoldByFold[BlendParams]):
             family, where = self.families[member.family], f"/model/members/{at}"
             if not family.suits("classification" if problem.classes else "regression", problem.classes):
                 raise SpecError(f'The family "{family.name}" does not suit this target. Leave it out.', where)
+            if family.needs_dense and problem.terms:
+                raise SpecError("In a blend, a network cannot take text or sparse columns. Leave it out.", where)
             if family.strength and getattr(member, family.strength) is None:
                 raise SpecError(
                     f"In a blend, {family.strength} must be stated. A run of its own will choose it.", where
@@ -80,7 +94,7 @@ class Blend(FoldByFold[BlendParams]):
     def fit(self, sample: Sample, settings: Sequence[BlendParams]) -> Fits:
         (params,), count = settings, len(settings[0].members)
         parts = [
-            self.families[member.family].fit(sample.within(sample.budget.share(1 / (count - at))), [member])
+            _fit(self.families[member.family], sample.within(sample.budget.share(1 / (count - at))), member)
             for at, member in enumerate(params.members)
         ]
         return _Members([Blended([each.models[0] for each in parts], _shares(params))], parts)
@@ -92,8 +106,18 @@ class Blend(FoldByFold[BlendParams]):
         members = [self.families[each.family].load(own(at), each) for at, each in enumerate(params.members)]
         return Blended(members, _shares(params))
 
+    def seconds(self, params: BlendParams, problem: Problem) -> float:
+        return sum(self.families[each.family].seconds(each, problem) for each in params.members)
+
     def changes(self, params: BlendParams, rows: int) -> Iterator[Change]:
         yield from ()
+
+
+def _fit(family: Family[Any], sample: Sample, params: Params) -> Fits:
+    if isinstance(family, Stacking):
+        return family.fit_together([Lesson(sample)], [params], Host(), sample.budget)[0]
+    assert isinstance(family, FoldByFold)
+    return family.fit(sample, [params])
 
 
 def _shares(params: BlendParams) -> Floats:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import ClassVar, Generic, TypeVar
 
@@ -38,6 +38,22 @@ class Problem:
     numeric: int
     categories: int
     levels: int
+    terms: int = 0
+    """N-grams and sparse columns."""
+    values: int = 0
+    """In a row, leaving out the terms that it does not have."""
+
+    def with_rows(self, rows: int) -> "Problem":
+        return replace(self, rows=rows)
+
+    @property
+    def outputs(self) -> int:
+        return self.classes if self.classes > 2 else 1
+
+    @property
+    def width(self) -> int:
+        """Of a row held dense, or as good as."""
+        return max(self.numeric + min(self.levels, 2 * self.categories), self.values)
 
 
 class Predictor(ABC):
@@ -59,6 +75,8 @@ class Fitted(Predictor):
     shortfall: str | None = None
     """Why the solver stopped before it was done, if it did."""
     epochs: Sequence[Epoch] = ()
+    steps: int = 0
+    """The rounds or the epochs that it has had."""
     chosen: Mapping[str, float] = {}
     """Parameters that were left out, and that the solver chose."""
 
@@ -137,6 +155,12 @@ class Family(ABC, Generic[P]):
     strength: ClassVar[str | None] = None
     """The penalty that, left out, is chosen along a path."""
     most_classes: ClassVar[int] = 1000
+    refits: ClassVar[float] = 2
+    """A diagnosis tends to take this many times the run's own time, beside its probes'."""
+    beaten: ClassVar[float] = 0.6
+    """How often a probe beats it, which sets off the costlier experiments."""
+    elasticity: ClassVar[int] = 0
+    """`auto` trains a family with more of it later, since it can make use of whatever time is left."""
 
     @property
     def name(self) -> str:
@@ -172,6 +196,10 @@ class Family(ABC, Generic[P]):
     def changes(self, params: P, rows: int) -> Iterator[Change]:
         """The knobs that make this family more or less flexible, or better solved."""
 
+    @abstractmethod
+    def seconds(self, params: P, problem: Problem) -> float:
+        """To fit one fold and score it, on one core of the benchmarks' machine. Roughly."""
+
     def hurried(self, params: P) -> Json:
         """Parameters that bound the time to fit and to predict, for an experiment on a large table."""
         return {}
@@ -183,6 +211,27 @@ class Family(ABC, Generic[P]):
     def probe(self, rows: int, mean_weight: float) -> Change | None:
         """How to run this family as a reference probe on so many rows, if it is one."""
         return None
+
+    def structure(self, params: P) -> Json | None:
+        """The parameters that must stay as they are for a model to go on training from `Sample.start`, if it can."""
+        return None
+
+    def entrant(self, rows: int, mean_weight: float) -> Change | None:
+        """How it starts in the race of `auto`, if it does."""
+        probe = self.probe(rows, mean_weight)
+        return probe if probe and probe.when is When.ALWAYS else None
+
+    def knobs(self, params: P, problem: Problem, steps: float) -> Iterator[Change]:
+        """Single turns for `auto` to try, the likeliest to help first. `steps` are those that it last took."""
+        yield from ()
+
+    def sketch(self, params: P, steps: float) -> tuple[Json, float]:
+        """A patch for a rough model that is quick to fit, and its share of the work."""
+        return {}, 1.0
+
+    def grown(self, params: P, steps: float, more_rows: float, room: float, rows: int) -> tuple[Change, float]:
+        """The best use of `room` times the work for each row, on `more_rows` times the rows; and the work it takes."""
+        return Change(f"Train the {self.name.replace('_', ' ')} model on all the folds", Direction.EITHER, {}), 1.0
 
 
 class FoldByFold(Family[P]):

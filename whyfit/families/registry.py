@@ -4,11 +4,11 @@ import importlib
 from typing import Any, Literal
 
 from whyfit.families.blend import Blend
-from whyfit.families.boosting import Boosting
+from whyfit.families.boosting.family import Boosting
 from whyfit.families.linear.logistic import Logistic
 from whyfit.families.linear.regression import ElasticNet, Lasso, Linear, Ridge
 from whyfit.families.mlp.family import Mlp
-from whyfit.families.protocol import Change, Family, FoldByFold, Params
+from whyfit.families.protocol import Family, Params
 from whyfit.families.svm import Svm
 from whyfit.families.trees import Forest, Tree
 from whyfit.task import Task
@@ -25,13 +25,13 @@ _EACH: tuple[Family[Any], ...] = (
     Boosting(),
     Mlp(),
 )
-BLEND = Blend([family for family in _EACH if isinstance(family, FoldByFold)])
+BLEND = Blend(_EACH)
 _ALL = (*_EACH, BLEND)
 FAMILIES = {family.name: family for family in _ALL}
 
 
 class Auto(Params):
-    """The best of the reference probes."""
+    """A search within the time limit."""
 
     family: Literal["auto"] = "auto"
 
@@ -41,11 +41,6 @@ PARAMS: dict[str, type[Params]] = {"auto": Auto} | {name: family.params for name
 
 def suited(task: Task, classes: int) -> list[Family[Any]]:
     return [family for family in _ALL if family.suits(task, classes)]
-
-
-def probes(task: Task, classes: int, rows: int, mean_weight: float) -> list[Change]:
-    """Sound models of different kinds, which show what the data allows. The cheapest comes first."""
-    return [probe for family in suited(task, classes) if (probe := family.probe(rows, mean_weight))]
 
 
 def warm_up() -> None:

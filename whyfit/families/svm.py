@@ -9,7 +9,17 @@ from scipy import sparse
 
 from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.errors import DataError
-from whyfit.families.protocol import Change, Direction, Fits, FoldByFold, Params, Predictor, more_steps, out_of_steps
+from whyfit.families.protocol import (
+    Change,
+    Direction,
+    Fits,
+    FoldByFold,
+    Params,
+    Predictor,
+    Problem,
+    more_steps,
+    out_of_steps,
+)
 from whyfit.families.support_vectors import Kernel, SupportVectors, dense, log_probabilities
 from whyfit.preprocess.features import squared
 from whyfit.preprocess.sample import Sample
@@ -59,6 +69,22 @@ class Svm(FoldByFold[SvmParams]):
         yield Change(f"Lower C to {params.C / 10:g}", Direction.RESTRAIN, {"model": {"C": params.C / 10}})
         if params.C <= 100 and params.kernel == "rbf":  # the other kernels crawl at a large C
             yield Change(f"Raise C to {params.C * 10:g}", Direction.FREE, {"model": {"C": params.C * 10}})
+
+    def seconds(self, params: SvmParams, problem: Problem) -> float:
+        """Its time grows with the square of the rows."""
+        crawl = max(params.C, 1) ** (0.4 if params.kernel == "rbf" else 0.8)
+        return 0.003 + problem.rows**2 * (1e-8 + 3e-10 * problem.width) * crawl * (0.6 if problem.classes else 1.4)
+
+    def entrant(self, rows: int, mean_weight: float) -> Change | None:
+        return self.probe(rows // 2, mean_weight)
+
+    def knobs(self, params: SvmParams, problem: Problem, steps: float) -> Iterator[Change]:
+        scaled = 1 / (problem.numeric + problem.categories + bool(problem.terms))
+        gamma = scaled if isinstance(params.gamma, str) else params.gamma
+        for direction, factor, verb in ((Direction.FREE, 3, "Raise"), (Direction.RESTRAIN, 1 / 3, "Lower")):
+            for name, value in (("gamma", gamma * factor), ("C", params.C * factor)):
+                if 1e-4 < (value := float(f"{value:.2g}")) < 100:
+                    yield Change(f"{verb} {name} to {value:g}", direction, {"model": {name: value}})
 
     def probe(self, rows: int, mean_weight: float) -> Change | None:
         if rows > MOST_ROWS_TO_PROBE:

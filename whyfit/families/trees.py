@@ -1,5 +1,6 @@
 """A decision tree and a random forest, grown by scikit-learn."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -83,12 +84,16 @@ class _Trees(FoldByFold[P]):
 
 class Tree(_Trees[TreeParams]):
     params = TreeParams
+    refits = 4
 
     def fit(self, sample: Sample, settings: Sequence[TreeParams]) -> Fits:
         (params,) = settings
         tree = _kind(sample)(**params.model_dump(exclude={"family"}), random_state=sample.seed)
         tree.fit(sample.features.matrix(np.float32), sample.target, sample.weights)
         return Fits([Grown([tree], bool(len(sample.classes)))])
+
+    def seconds(self, params: TreeParams, problem: Problem) -> float:
+        return _growing_seconds(params, problem, problem.width)
 
     def changes(self, params: TreeParams, rows: int) -> Iterator[Change]:
         step = rows**0.5
@@ -97,6 +102,7 @@ class Tree(_Trees[TreeParams]):
 
 class Forest(_Trees[ForestParams]):
     params = ForestParams
+    refits = 1
 
     def resolve(self, params: ForestParams, problem: Problem) -> ForestParams:
         if params.max_features is not None:
@@ -115,6 +121,13 @@ class Forest(_Trees[ForestParams]):
             grown.shortfall = OUT_OF_TIME
         return Fits([grown])
 
+    def seconds(self, params: ForestParams, problem: Problem) -> float:
+        asked, width = params.max_features, problem.width
+        tried = width**0.5 if isinstance(asked, str) else asked if isinstance(asked, int) else width * (asked or 1)
+        return params.n_estimators * _growing_seconds(
+            params, problem.with_rows(round(0.7 * problem.rows) + 1), min(tried, width)
+        )
+
     def changes(self, params: ForestParams, rows: int) -> Iterator[Change]:
         for change in _leaf_changes(params, rows, [max(round(rows**0.5 / 6), 3)]):
             yield replace(change, when=When.BEATEN) if change.direction is Direction.RESTRAIN else change
@@ -124,6 +137,11 @@ class Forest(_Trees[ForestParams]):
     def probe(self, rows: int, mean_weight: float) -> Change:
         model = {"family": self.name, "min_samples_leaf": 3, "max_features": 0.33}
         return Change("Use a random forest", Direction.EITHER, {"model": model}, When.THOROUGH)
+
+
+def _growing_seconds(params: _Growth, problem: Problem, features: float) -> float:
+    depth = min(math.log2(problem.rows / params.min_samples_leaf + 2), params.max_depth or math.inf)
+    return 3e-4 + 3e-8 * problem.rows * depth * (features + 1)
 
 
 def _kind(sample: Sample) -> Any:

@@ -29,13 +29,13 @@ def feature_names(encoder: Encoder, layout: Layout, classes: Sequence[Label]) ->
     for group, label in zip(means.groups, means.classes[means.outputs], strict=True) if means else ():
         names.append(f"{categories[group]}.mean" if label < 0 else f"{categories[group]}.share({classes[label]})")
     slots, terms = layout.slot_names(), layout.term_names()
-    return [*names, *(slots[slot] for slot in encoder.slots), *(terms[at] for at in _terms(encoder))]
+    return [*names, *(slots[slot] for slot in encoder.slots), *(terms[at] for at in terms_used(encoder))]
 
 
 def columns_used(encoder: Encoder, layout: Layout) -> Ints:
     """As places in the layout's names: the numeric columns, and then that of each feature after their products."""
     means = len(layout.numeric) + encoder.means.groups if encoder.means else np.empty(0, int)
-    terms = layout.columns_of_terms(_terms(encoder))
+    terms = layout.columns_of_terms(terms_used(encoder))
     return np.concatenate([encoder.numbers.columns, means, layout.columns_of(encoder.slots), terms])
 
 
@@ -78,7 +78,7 @@ def in_own_units(encoder: Encoder, layout: Layout, equation: Equation) -> Equati
     return numeric and Equation(np.hstack([numeric.coefficients, others]), numeric.intercepts)
 
 
-def _terms(encoder: Encoder) -> Ints:
+def terms_used(encoder: Encoder) -> Ints:
     return encoder.terms.kept if encoder.terms else np.empty(0, int)
 
 

@@ -1,6 +1,6 @@
 """The values that a model sees, before anything is learned from them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -77,6 +77,24 @@ class Inputs:
             terms=terms,
             origin=None,
         )
+
+    def followed_by(self, others: "Inputs") -> "Inputs":
+        both = [each.take(np.arange(len(each))) for each in (self, others)]
+        terms = None if self.terms is None else sparse.vstack([each.terms for each in both], format="csr")
+        numbers, slots = np.vstack([each.numbers for each in both]), np.vstack([each.slots for each in both])
+        return replace(both[0], numbers=numbers, slots=slots, terms=terms, complete=self.complete and others.complete)
+
+    def mixed(self, others: "Inputs", is_theirs: Callable[[Ints, Ints], Ints]) -> "Inputs":
+        """Of two copies of equally many rows. `is_theirs` takes rows, and columns as places in the layout's names."""
+        layout, rows, terms = self.layout, np.arange(len(self))[:, None], None
+        numbers = np.where(is_theirs(rows, np.arange(len(layout.numeric))), others.numbers, self.numbers)
+        slots = np.where(is_theirs(rows, layout.columns_of(layout.starts[:-1])), others.slots, self.slots)
+        if self.terms is not None:
+            own, theirs = self.terms.tocoo(copy=True), others.terms.tocoo(copy=True)
+            own.data *= ~is_theirs(own.row, layout.columns_of_terms(own.col))
+            theirs.data *= is_theirs(theirs.row, layout.columns_of_terms(theirs.col))
+            terms = own.tocsr() + theirs.tocsr()
+        return replace(self, numbers=numbers, slots=slots, terms=terms, complete=self.complete and others.complete)
 
     def with_parts(self) -> "Inputs":
         """Sets the parts' slots from the numbers, in place."""

@@ -101,11 +101,11 @@ class Layout:
         return [*(f"{name}:{gram}" for name, grams in self.texts.items() for gram in grams), *self.sparse]
 
     def with_only(self, terms: Ints) -> tuple["Layout", Ints]:
-        """Without the n-grams that are not among these terms, and the terms' places then."""
+        """Without the n-grams that are not among these terms, and which of its terms are left."""
         kept = np.arange(self.terms) >= self.term_starts[-1]
         kept[terms] = True
         texts = {
             name: [grams[at] for at in np.flatnonzero(kept[start : start + len(grams)])]
             for (name, grams), start in zip(self.texts.items(), self.term_starts, strict=False)
         }
-        return replace(self, texts=texts), kept.cumsum()[terms] - 1
+        return replace(self, texts=texts), np.flatnonzero(kept)

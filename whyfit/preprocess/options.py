@@ -31,6 +31,7 @@ class Preprocess(Choice):
     outliers: Literal["keep", "clip", "drop"] = Field("keep", description="What to do with numbers far from the rest.")
     balance: Balance = Field("none", description="Give each class an equal say in training.")
     augment: Augment | None = Field(None, description="Add noisy copies of the training rows.")
+    replay: bool = Field(False, description="With continue_from: learn from some of the parent's rows again.")
     max_rows: int | None = Field(
         None, ge=10, le=10**9, description="Learn from at most this many rows, drawn at random."
     )
@@ -38,4 +39,4 @@ class Preprocess(Choice):
     @property
     def changes_rows(self) -> bool:
         """A model then learns from other rows, targets or weights than its fold's."""
-        return bool(self.augment) or self.outliers != "keep" or self.balance != "none"
+        return bool(self.augment or self.replay) or self.outliers != "keep" or self.balance != "none"

@@ -19,6 +19,7 @@ from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.polynomial import count_terms
 from whyfit.preprocess.rows import Cell, Rows, shuffled
+from whyfit.preprocess.start import Start
 
 FEWEST_CELLS_FOR_SINGLE_PRECISION = 1_000_000
 
@@ -36,6 +37,7 @@ class Sample:
     budget: Budget
     needs_dense: bool = False
     """The family cannot learn from sparse terms."""
+    start: Start | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -72,6 +74,8 @@ class Sample:
 
     @lazy
     def encoder(self) -> Encoder:
+        if self.start:
+            return self.start.encoder
         return learn_encoder(self.examples, self.rows.index, *self._inputs, self.options, self.seed, self.needs_dense)
 
     @lazy
@@ -93,7 +97,7 @@ class Sample:
         """The classes that these rows have, which may be fewer than the table's. None for regression."""
         if not self.examples.classes:
             return np.empty(0, int)
-        return np.flatnonzero(np.bincount(self.examples.target[self.rows.index]))
+        return self.start.classes if self.start else np.flatnonzero(np.bincount(self.examples.target[self.rows.index]))
 
     @lazy
     def target(self) -> Floats:
@@ -146,6 +150,9 @@ class Sample:
 
     def standard_target(self) -> tuple[Floats, Floats]:
         """The target standardised, and the mean and the deviation that undo that."""
+        if self.start:
+            mean, deviation = units = self.start.predictor.units
+            return (self.target - mean) / deviation, units
         mean = np.average(self.target, weights=self.weights)
         deviation = np.sqrt(np.average((self.target - mean) ** 2, weights=self.weights)) or 1.0
         return (self.target - mean) / deviation, np.array([mean, deviation])

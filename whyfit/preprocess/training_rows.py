@@ -3,8 +3,9 @@
 from whyfit.preprocess.augment import augmented
 from whyfit.preprocess.balance import balanced
 from whyfit.preprocess.outliers import tamed
+from whyfit.preprocess.replay import replayed
 from whyfit.preprocess.sample import Sample
 
 
 def prepared(sample: Sample) -> Sample:
-    return augmented(balanced(tamed(sample)))
+    return augmented(balanced(replayed(tamed(sample))))

@@ -95,7 +95,15 @@ class Recipe(Choice):
     model: Annotated[AnyParams, Field(discriminator="family"), _of_default_kind("model")] = Auto()
 
 
-class Spec(Recipe):
+class Labels(Choice):
+    """What any run may be given, whatever it does."""
+
+    name: _Printable | None = None
+    tags: list[_Printable] = Field(default_factory=list, max_length=50)
+    webhook: str | None = Field(None, max_length=2000, description="A URL that the service calls when the run ends.")
+
+
+class Spec(Labels, Recipe):
     dataset: Datasets | None = None
     test_dataset: str | None = None
     target: str
@@ -111,11 +119,12 @@ class Spec(Recipe):
         description="The probability from which a row is positive. Left out: tuned for f1 and balanced_accuracy.",
     )
     seed: int = Field(0, ge=0, le=2**32 - 1)
-    search: dict[str, Any] | list[Json] | None = Field(None, description="Paths to lists of values, or patches.")
+    search: dict[str, Any] | list[Json] | None = Field(None, description="Paths to lists or ranges; or patches.")
+    trials: int = Field(40, ge=1, le=2000, description="How many candidates a search over ranges draws.")
+    continue_from: str | None = Field(
+        None, description="A run whose network or boosted trees this one goes on training."
+    )
     validation: Annotated[Validation, Field(discriminator="scheme"), _of_default_kind("validation")] = KFold()
     diagnosis: DiagnosisOptions = DiagnosisOptions()
     device: Literal["auto", "cpu", "gpu"] = "auto"
     time_limit: float | None = Field(None, gt=0, le=7 * 86400, description="Seconds. Left out: 3600, or 60 for auto.")
-    name: _Printable | None = None
-    tags: list[_Printable] = Field(default_factory=list, max_length=50)
-    webhook: str | None = Field(None, max_length=2000, description="A URL that the service calls when the run ends.")

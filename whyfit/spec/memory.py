@@ -20,11 +20,15 @@ SECONDS_A_COMPARISON = 3e-8
 def check(plan: Plan, available: Callable[[], int | None]) -> None:
     """Refuses a run of which no candidate could fit. `available` gives bytes, if they are known."""
     needs = min((_needs(plan, each.recipe) for each in plan.candidates), key=lambda needs: sum(needs.values()))
-    least = PROCESS_BYTES + sum(needs.values())
-    if least > ANY_WORKER_BYTES and (most := available()) and least > most:
+    needed = PROCESS_BYTES + sum(needs.values())
+    if needed > ANY_WORKER_BYTES and (most := available()) and needed > most:
         pointer, advice = max(needs, key=needs.__getitem__)
-        amounts = f"at least {least / 2**30:,.1f} GiB of memory, and the largest worker has {most / 2**30:,.1f} GiB"
+        amounts = f"at least {needed / 2**30:,.1f} GiB of memory, and the largest worker has {most / 2**30:,.1f} GiB"
         raise SpecError(f"This run needs {amounts}. {advice}, or start a larger worker.", pointer)
+
+
+def least(plan: Plan, recipe: Recipe) -> float:
+    return sum(_needs(plan, recipe).values())
 
 
 def _needs(plan: Plan, recipe: Recipe) -> dict[tuple[str, str], float]:

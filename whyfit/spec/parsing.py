@@ -8,9 +8,9 @@ from pydantic_core import ErrorDetails
 
 from whyfit.errors import Fault, SpecError, suggest
 from whyfit.families.registry import PARAMS
-from whyfit.spec.fields import KINDS, Recipe, Validation
+from whyfit.spec.fields import KINDS, Validation
 
-R = TypeVar("R", bound=Recipe)
+R = TypeVar("R", bound=BaseModel)
 
 MOST_FAULTS = 20
 

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from whyfit.data.rows import table_from_rows
 from whyfit.data.table import Column
 from whyfit.errors import DataError, Fault, SpecError, quoted
-from whyfit.families.protocol import Change, Problem, When
-from whyfit.families.registry import FAMILIES, Auto, probes, suited
+from whyfit.families.protocol import Change, Family, Problem, When
+from whyfit.families.registry import FAMILIES, Auto, suited
 from whyfit.lazy import lazy
 from whyfit.preprocess.encoding import DENSE_TERMS
 from whyfit.preprocess.polynomial import count_terms
@@ -16,6 +18,7 @@ from whyfit.preprocess.target import MUST_EXCEED
 from whyfit.record import Json
 from whyfit.spec import patch, roles, search
 from whyfit.spec.fields import ByGroup, ByTime, MetricName, Recipe, Spec
+from whyfit.spec.inheritance import Inheritance
 from whyfit.spec.parsing import parse, pointer
 from whyfit.spec.profile import Profile
 from whyfit.spec.selection import Selection
@@ -52,12 +55,22 @@ class Plan:
     metric: MetricName
     time_limit: float
     has_gpu: Callable[[], bool]
+    inheritance: Inheritance | None = None
     _selections: dict[tuple[str, ...], Selection] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, document: Json, profile: Profile, has_gpu: Callable[[], bool] = lambda: False) -> "Plan":
+    def of(
+        cls,
+        document: Json,
+        profile: Profile,
+        has_gpu: Callable[[], bool] = lambda: False,
+        inheritance: Inheritance | None = None,
+    ) -> "Plan":
         """`has_gpu` is asked only if the answer matters."""
+        document = inheritance.under(document) if inheritance else document
         spec = parse(Spec, document)
+        if spec.continue_from is not None and not inheritance:
+            raise SpecError("In Python, pass the earlier result as `parent`.", "/continue_from")
         target = profile.column(spec.target, "/target")
         task = roles.infer_task(spec, target, profile.rows)
         roles.check_target(target, task, spec.task is not None, profile.rows)
@@ -67,7 +80,7 @@ class Plan:
         time_limit = spec.time_limit or (60 if isinstance(spec.model, Auto) else 3600)
         positive = roles.positive_class(spec, target, task)
         filled = {"task": task, "metric": metric, "time_limit": time_limit, "positive": positive}
-        plan = cls(document, spec.model_copy(update=filled), profile, task, metric, time_limit, has_gpu)
+        plan = cls(document, spec.model_copy(update=filled), profile, task, metric, time_limit, has_gpu, inheritance)
         plan.device  # noqa: B018  (it builds the candidates, which checks them)
         return plan
 
@@ -83,6 +96,10 @@ class Plan:
         for at, change in enumerate(search.patches(self.spec.search, self.sent.get("model", {}))):
             try:
                 candidate = self.candidate(change)
+                if self.inheritance and (where := self.inheritance.difference(candidate.recipe)):
+                    raise SpecError("That is fixed by the model that this run goes on training. Leave it out.", where)
+                if isinstance(candidate.recipe.model, Auto) and search.has_ranges(self.spec.search):
+                    raise SpecError("A search over ranges needs a family. Set model.family.", "/model/family")
                 if isinstance(candidate.recipe.model, Auto):
                     candidates += [self.candidate(patch.compose(change, probe.patch)) for probe in self.probes]
                 else:
@@ -93,6 +110,24 @@ class Plan:
                 first, *others = (Fault(f.detail, search.locate(self.spec.search, at, f.pointer)) for f in error.faults)
                 raise SpecError(first.detail, first.pointer, *others) from None
         return list({each.key: each for each in candidates}.values())
+
+    @lazy
+    def axes(self) -> dict[str, list[Any] | search.Range]:
+        """Of a search over ranges. A range's ends are integers only if its field takes nothing between them."""
+        assert isinstance(self.spec.search, dict)
+        axes: dict[str, list[Any] | search.Range] = dict(self.spec.search)
+        for path, values in self.spec.search.items():
+            if isinstance(values, dict):
+                axes[path] = span = search.Range(**values)
+                with suppress(SpecError):
+                    if isinstance(span.low, int) and isinstance(span.high, int):
+                        self.candidate(patch.compose(self.candidates[0].patch, patch.nested(path, span.high - 0.5)))
+                    axes[path] = search.Range(low=float(span.low), high=float(span.high), log=span.log)
+        return axes
+
+    def continues(self, recipe: Recipe) -> bool:
+        """It goes on training the parent's model. Any other recipe starts afresh."""
+        return bool(self.inheritance and not self.inheritance.difference(recipe))
 
     @property
     def columns_in_use(self) -> list[str]:
@@ -107,8 +142,20 @@ class Plan:
     @lazy
     def contenders(self) -> list[Change]:
         """The probes, and the models that are worth trying as remedies."""
+        return self._suited(lambda family, weight: family.probe(self.profile.rows, weight))
+
+    def entrants(self, rows: int) -> list[Change]:
+        """The models that `auto` starts from, the cheapest first."""
+        found = self._suited(lambda family, weight: family.entrant(rows, weight))
+        return sorted(found, key=lambda each: not FAMILIES[each.patch["model"]["family"]].keeps_time)
+
+    @property
+    def is_auto(self) -> bool:
+        return isinstance(self.spec.model, Auto) and not self.spec.search
+
+    def _suited(self, start: Callable[[Family[Any], float], Change | None]) -> list[Change]:
         weight = self.profile.by_name[self.spec.weight].mean if self.spec.weight is not None else None
-        found = probes(self.task, self.classes, self.profile.rows, weight or 1.0)
+        found = [*filter(None, (start(family, weight or 1.0) for family in suited(self.task, self.classes)))]
         if self.selection(self.spec).terms <= MOST_TERMS_TO_PROBE:
             return found
         fewer = {"preprocess": {"max_terms": MOST_TERMS_TO_PROBE}}
@@ -123,6 +170,8 @@ class Plan:
 
     @property
     def classes(self) -> int:
+        if self.inheritance:
+            return self.inheritance.classes
         return self.target.distinct if self.task == "classification" else 0
 
     @property
@@ -141,18 +190,23 @@ class Plan:
             raise SpecError(
                 "Only classes can be balanced, and this is regression. Leave it out.", "/preprocess/balance"
             )
+        if recipe.preprocess.replay and not self.continues(recipe):
+            raise SpecError("Only a run with continue_from has old rows to replay.", "/preprocess/replay")
         if family := FAMILIES.get(recipe.model.family):
             if family not in suited(self.task, self.classes):
                 fitting = [other.name for other in suited(self.task, self.classes)]
                 kind = f"over {family.most_classes} classes" if self.task in family.tasks else self.task
                 detail = f'The family "{family.name}" is not for {kind}, which "{self.spec.target}" calls for.'
                 raise SpecError(f"{detail} Choose from {quoted(fitting, 20)}.", "/model/family")
-            recipe = recipe.model_copy(update={"model": family.resolve(recipe.model, self._problem(recipe))})
+            recipe = recipe.model_copy(update={"model": family.resolve(recipe.model, self.problem(recipe))})
         return Candidate(change, recipe)
 
     def rerun_patch(self, candidate: Candidate) -> Json:
         """The patch under which a rerun trains this candidate alone, on the same task."""
         change = candidate.patch | ({"search": None} if self.spec.search else {})
+        if self.inheritance and not self.continues(candidate.recipe):
+            inherited = {name: self.sent[name] for name in self.inheritance.patch}
+            change = patch.compose(inherited, change) | {"continue_from": None}
         if self.sent.get("device") == "gpu" and self._gains_from_gpu(candidate.recipe, 1) is None:
             change["device"] = None
         spec = parse(Spec, patch.apply(self.sent, change))
@@ -195,18 +249,20 @@ class Plan:
                     detail = f'"{name}" is a {trained.type} in training, but the test dataset has {quoted(words, 3)}.'
                     raise SpecError(f"{detail} Correct it there, or ignore it.", "/test_dataset") from None
 
-    def _problem(self, recipe: Recipe) -> Problem:
+    def problem(self, recipe: Recipe) -> Problem:
         selection, options = self.selection(recipe), recipe.preprocess
         numeric = count_terms(selection.numeric, options.polynomial) + min(selection.terms, DENSE_TERMS)
         rows = min(self.profile.rows - self.target.missing, options.max_rows or self.profile.rows)
         if options.reduce:
             return Problem(self.classes, rows, min(options.reduce, numeric + selection.features), 0, 0)
-        return Problem(self.classes, rows, numeric, selection.groups, selection.levels)
+        return Problem(
+            self.classes, rows, numeric, selection.groups, selection.levels, selection.terms, selection.values
+        )
 
     def _gains_from_gpu(self, recipe: Recipe, candidates: int) -> bool | None:
         validation = self.spec.validation
         models = candidates * validation.repeats * getattr(validation, "folds", 1) + 1
-        return FAMILIES[recipe.model.family].gains_from_gpu(recipe.model, self._problem(recipe), models)
+        return FAMILIES[recipe.model.family].gains_from_gpu(recipe.model, self.problem(recipe), models)
 
     def _taken(self, recipe: Recipe) -> set[str | None]:
         # Held-out groups are never among the training ones, so the group's name can only mislead.

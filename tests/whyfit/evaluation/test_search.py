@@ -33,10 +33,10 @@ def test_patches_may_change_the_family_and_the_columns():
     assert result.report.resolved["ignore"] == ["w", "x3"]
 
 
-def test_auto_picks_the_probe_that_suits_the_data():
+def test_auto_picks_the_family_that_suits_the_data():
     curved = mixed(400).with_columns(y=pl.col("x0").sub(1).abs())
     assert fit(mixed(400), "auto").report.resolved["model"]["family"] == "ridge"
-    assert fit(curved, "auto").report.resolved["model"]["family"] in ("boosting", "svm")
+    assert fit(curved, "auto").report.resolved["model"]["family"] in ("boosting", "svm", "blend")
 
 
 def test_a_search_that_runs_out_of_time_keeps_its_best_so_far():

@@ -6,9 +6,9 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 import whyfit
 from tests.support.tables import CLASSIFIERS, QUICK, csv, fit, mixed, small
 from whyfit import model_file
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
 from whyfit.spec import patch
-from whyfit.training import Source
 
 SCORERS = {"f1": f1_score, "balanced_accuracy": balanced_accuracy_score}
 

@@ -7,8 +7,8 @@ import pytest
 import whyfit
 from tests.support.service import ROOT
 from tests.support.tables import csv, mixed
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
-from whyfit.training import Source
 
 RIDGE, LOGISTIC = ({"model": {"family": name}} for name in ("ridge", "logistic"))
 RANDOM = np.random.default_rng(0)

@@ -11,9 +11,9 @@ from sklearn.linear_model import Ridge
 import whyfit
 from tests.support.tables import classes_of, csv, every_family, fit, mixed, outputs, skill, small
 from whyfit import model_file
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
 from whyfit.errors import SpecError
-from whyfit.training import Source
 
 WORDS = [f"w{at}" for at in range(400)]
 

@@ -14,9 +14,9 @@ from sklearn.svm import SVC, SVR
 import whyfit
 from tests.support.tables import QUICK, every_family, libsvm, skill, small
 from whyfit import model_file
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
 from whyfit.errors import DataError, SpecError
-from whyfit.training import Source
 
 HOLDOUT = {"validation": {"scheme": "holdout"}}
 

@@ -59,7 +59,7 @@ def test_a_blend_answers_with_the_weighted_mean_of_its_members():
     [
         ({"members": [{"family": "ridge"}, {"family": "svm"}]}, "/model/members/0"),
         ({"members": [{"family": "svm"}, {"family": "logistic", "C": 1}]}, "/model/members/1"),
-        ({"members": [{"family": "svm"}, {"family": "mlp"}]}, "/model/members"),
+        ({"members": [{"family": "svm"}, {"family": "auto"}]}, "/model/members"),
         ({"members": [{"family": "svm"}] * 2, "weights": [1]}, "/model/weights"),
     ],
 )

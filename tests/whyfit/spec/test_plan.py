@@ -60,7 +60,7 @@ def plan(**spec):
         ({"model": {"family": "ridge"}, "search": {"model.alpha": [1, -1]}}, "/search/model.alpha", "not -1"),
         ({"search": [{"model": {"family": "nope"}}]}, "/search/0/model/family", 'No family "nope"'),
         ({"search": {"seed": [1, 2]}}, "/search/seed", "cannot be searched"),
-        ({"search": {"model.alpha": []}}, "/search/model.alpha", "a list of the values"),
+        ({"search": {"model.alpha": []}}, "/search/model.alpha", "a list such as"),
         ({"search": {"model.a": [0] * 50, "model.b": [0] * 50}}, "/search", "2,500 candidates"),
         (
             {"search": {"model": ["ridge"], "model.family": ["ridge"], "model.x": [1]}},

@@ -13,7 +13,7 @@ from whyfit.families.linear.newton import Penalty
 from whyfit.families.linear.penalised import Penalised
 from whyfit.families.linear.proximal import ProximalNewton
 from whyfit.families.linear.quasi_newton import QuasiNewton
-from whyfit.families.protocol import Change, Direction, Fits, Params, Predictor
+from whyfit.families.protocol import Change, Direction, Fits, Params, Predictor, Problem
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
 
@@ -68,6 +68,10 @@ class Logistic(Penalised[LogisticParams]):
 
     def load(self, arrays: Arrays, params: LogisticParams) -> Predictor:
         return LinearModel.load(arrays, classifies=True)
+
+    def seconds(self, params: LogisticParams, problem: Problem) -> float:
+        passes = (12 if params.C else 100) * (2 if params.l1_ratio else 1)
+        return passes * (1.5e-4 + problem.rows * problem.outputs**0.7 * (1.5e-8 + 6e-10 * problem.width))
 
     def probe(self, rows: int, mean_weight: float) -> Change:
         return Change("Use logistic regression", Direction.EITHER, {"model": {"family": self.name}})

@@ -11,7 +11,7 @@ from whyfit.families.linear.centred import Centred
 from whyfit.families.linear.least_squares import by_descent, by_ridge
 from whyfit.families.linear.model import LinearModel
 from whyfit.families.linear.penalised import Penalised
-from whyfit.families.protocol import Change, Direction, Fits, FoldByFold, Params, Predictor
+from whyfit.families.protocol import Change, Direction, Fits, FoldByFold, Params, Predictor, Problem
 from whyfit.preprocess.sample import Sample
 
 PATH_LENGTH = 50
@@ -45,6 +45,11 @@ class ElasticNetParams(_PenaltyParams):
 Q = TypeVar("Q", bound=_PenaltyParams)
 
 
+def _gram_seconds(problem: Problem) -> float:
+    width = min(problem.numeric + problem.levels, problem.rows)
+    return 0.003 + problem.rows * problem.width * (2e-8 + 2e-11 * problem.width) + 1e-9 * width**3
+
+
 class Linear(FoldByFold[LinearParams]):
     params = LinearParams
     tasks = ("regression",)
@@ -56,6 +61,9 @@ class Linear(FoldByFold[LinearParams]):
 
     def load(self, arrays: Arrays, params: LinearParams) -> Predictor:
         return LinearModel.load(arrays, classifies=False)
+
+    def seconds(self, params: LinearParams, problem: Problem) -> float:
+        return _gram_seconds(problem)
 
     def changes(self, params: LinearParams, rows: int) -> Iterator[Change]:
         for family in ("ridge", "lasso"):
@@ -71,6 +79,9 @@ class _LeastSquares(Penalised[Q]):
 
     def load(self, arrays: Arrays, params: Q) -> Predictor:
         return LinearModel.load(arrays, classifies=False)
+
+    def seconds(self, params: Q, problem: Problem) -> float:
+        return _gram_seconds(problem) + bool(params.l1_ratio) * 2e-6 * (problem.numeric + problem.levels) ** 2
 
     def grid(self, params: Q, everything: Sample) -> Floats:
         problem = Centred(everything)
@@ -108,6 +119,10 @@ class Ridge(_LeastSquares[RidgeParams]):
         yield from super().changes(params, rows)
         title = "Use a lasso, which drops the features that do not help"
         yield Change(title, Direction.RESTRAIN, {"model": {"family": "lasso"}})
+
+    def knobs(self, params: RidgeParams, problem: Problem, steps: float) -> Iterator[Change]:
+        if problem.numeric + problem.levels + problem.terms > problem.rows / 20:
+            yield [*self.changes(params, problem.rows)][-1]
 
     def probe(self, rows: int, mean_weight: float) -> Change:
         return Change("Use ridge regression", Direction.EITHER, {"model": {"family": self.name}})

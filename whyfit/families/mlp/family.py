@@ -32,6 +32,12 @@ FREE_IN_A_STACK = {
     *("epochs", "early_stopping", "patience", "weight_decay", "l1", "dropout"),
 }
 STAGES, HURRIED_EPOCHS = 6, 10
+FEWEST_ROWS_TO_RACE = 1000
+GROWTHS = ((128, 2, 1.8), (256, 2, 3.2), (256, 3, 4.6), (256, 5, 7.4), (512, 5, 18))
+"""A width, a factor on the epochs, and the work that they take."""
+STACKING = 0.8
+"""What a network costs in the stack of all the folds, against one of two."""
+FOR_TABLES = {"bins", "clip", "averaging", "weight_decay"}
 FINDING_SHARE = 0.25
 """Of the time, at most, for finding rates."""
 GPU_PRODUCTS_IN_A_STEP, GPU_PRODUCTS_IN_ALL = 10**7, 2 * 10**11
@@ -55,6 +61,7 @@ class _Networks(Fits):
 class Mlp(Stacking[MlpParams]):
     params = MlpParams
     needs_dense = True
+    elasticity, refits, beaten = 1, 1.2, 0.0
     libraries = ("whyfit.families.mlp.engine.rates",)
 
     def resolve(self, params: MlpParams, problem: Problem) -> MlpParams:
@@ -97,6 +104,11 @@ class Mlp(Stacking[MlpParams]):
     def changes(self, params: MlpParams, rows: int) -> Iterator[Change]:
         return changes(params, rows)
 
+    def seconds(self, params: MlpParams, problem: Problem) -> float:
+        assert params.epochs
+        steps = problem.rows / params.batch_in(params.epochs // 2, problem.rows)
+        return 0.1 + 0.8 * params.epochs * (1.2e-4 * steps + 6e-11 * problem.rows * params.count_weights(problem))
+
     def hurried(self, params: MlpParams) -> Json:
         return (
             {"epochs": HURRIED_EPOCHS} if (params.epochs or 0) > HURRIED_EPOCHS and params.batch_size != "full" else {}
@@ -110,11 +122,33 @@ class Mlp(Stacking[MlpParams]):
         when = When.BEATEN if rows > MOST_ROWS_TO_PROBE else When.THOROUGH  # it stands in for the kernel
         return Change("Use a neural network", Direction.EITHER, {"model": {"family": self.name}}, when)
 
+    def structure(self, params: MlpParams) -> Json:
+        """A stored network has its embeddings multiplied into its first layer."""
+        return params.model_dump(include={"hidden", "activation", "twist", "bins", "clip"}, exclude_none=True) | {
+            "embedding": 0
+        }
+
+    def entrant(self, rows: int, mean_weight: float) -> Change | None:
+        return self.probe(rows, mean_weight) if rows >= FEWEST_ROWS_TO_RACE else None
+
+    def grown(self, params: MlpParams, steps: float, more_rows: float, room: float, rows: int) -> tuple[Change, float]:
+        """Wider and longer, if it was still learning late in its training."""
+        assert params.epochs
+        is_learning = steps > params.epochs / 2 and rows > MOST_ROWS_TO_PROBE
+        able = [each for each in GROWTHS if is_learning and STACKING * each[2] <= room]
+        if not able:
+            return super().grown(params, steps, more_rows, room, rows)[0], STACKING
+        width, longer, work = able[-1]
+        model = {"hidden": [width] * 2, "epochs": params.epochs * longer, **params.model_dump(include=FOR_TABLES)}
+        title = f"Train a network of {width} × {width} for {model['epochs']} epochs"
+        return Change(title, Direction.FREE, {"model": model}), STACKING * work
+
 
 def _network(member: Member) -> Network:
     material, progress, sample = member.material, member.progress, member.material.lesson.sample
     network = material.network(member.params, progress.arrays["kept"])
     network.examples = sample.encoder.encode(sample.examples.inputs, sample.rows.index[member.sample])
     network.epochs, network.chosen = member.history(), {"learning_rate": progress.rate}
+    network.steps = progress.kept.epoch if progress.kept else 0
     network.shortfall = {"diverged": DIVERGED, "out of time": OUT_OF_TIME}.get(progress.ending or "")
     return network

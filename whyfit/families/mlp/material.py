@@ -97,6 +97,7 @@ class Material:
             classifies=units is None,
         )
         ramps = Ramps.learn(numbers[: len(sample)], shape.bins, np.random.default_rng([sample.seed, 7]))
+        ramps = sample.start.predictor.ramps if sample.start else ramps
         weights = weights / weights[: len(sample)].mean()
         return cls(lesson, shape, ramps, levels, numbers, codes, target.astype(np.float32), weights, units)
 

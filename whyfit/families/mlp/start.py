@@ -1,6 +1,7 @@
 """A network's first weights, and the figures that its parameters give each weight."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -24,6 +25,13 @@ EMBEDDING_DEVIATION = 0.1
 def first_weights(material: Material, params: MlpParams, seed: int) -> Floats:
     shape, random = material.shape, np.random.default_rng([seed, 8, params.restart])
     flat = np.zeros(shape.size, np.float32)
+    if start := material.lesson.sample.start:
+        earlier = start.predictor
+        for block, values in zip(
+            shape.views(flat), chain(*zip(earlier.weights, earlier.biases, strict=True)), strict=True
+        ):
+            block[: len(np.atleast_2d(values))] = values
+        return flat
     blocks, scheme = shape.views(flat), MATCHED[params.activation] if params.init == "auto" else params.init
     for layer, inputs in enumerate(fan_ins(shape)):
         weights = blocks[2 * layer]

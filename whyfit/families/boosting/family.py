@@ -1,13 +1,15 @@
-"""Gradient-boosted trees, by LightGBM."""
+"""The `boosting` family."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.families.boosting.params import PATIENCE, BoostingParams
+from whyfit.families.boosting.racing import RACING, grown, knobs, sketch
 from whyfit.families.protocol import (
     OUT_OF_TIME,
     Change,
@@ -15,7 +17,6 @@ from whyfit.families.protocol import (
     Fits,
     Fitted,
     FoldByFold,
-    Params,
     Predictor,
     Problem,
     When,
@@ -29,19 +30,7 @@ CELLS_PER_THREAD = 1_000_000
 """With less to do, threads spend longer waking each other than working."""
 HURRIED_ROUNDS = 150
 MOST_ROWS_FOR_A_COARSE_PROBE = 3000
-PATIENCE = 20
 FEWEST_ROWS_TO_STOP_EARLY = 10
-
-
-class BoostingParams(Params):
-    family: Literal["boosting"] = "boosting"
-    n_estimators: int | None = Field(None, ge=1, le=100_000, description="Left out: 1000 if stopped early, else 100.")
-    learning_rate: float = Field(0.1, gt=0, le=100)
-    max_leaf_nodes: int = Field(31, ge=2, le=131_072)
-    min_samples_leaf: int = Field(20, ge=1, le=10**9)
-    l2_regularization: float = Field(0.0, ge=0, le=1e30)
-    max_bins: int = Field(255, ge=2, le=255, description="A numeric column is cut into at most this many.")
-    early_stopping: bool = Field(True, description="Watches rows held out of the training fold.")
 
 
 @dataclass
@@ -74,7 +63,7 @@ class _StoppedEarly(Fits):
     def finish(self, at: int) -> Fitted:
         """The model to keep learns from the watched rows too, for as many rounds as they allowed."""
         (first,) = self.models
-        whole = first if first.shortfall else _boost(self.sample, self.params, first.booster.best_iteration)
+        whole = first if first.shortfall else _boost(self.sample, self.params, first.steps)
         return first if whole.shortfall else whole
 
 
@@ -82,6 +71,7 @@ class Boosting(FoldByFold[BoostingParams]):
     params = BoostingParams
     libraries = ("lightgbm",)
     needs_scaling = False
+    elasticity, refits, beaten = 2, 0.5, 0.2
 
     def resolve(self, params: BoostingParams, problem: Problem) -> BoostingParams:
         return params.model_copy(
@@ -112,6 +102,16 @@ class Boosting(FoldByFold[BoostingParams]):
         small |= {"max_bins": 63}
         yield Change("Boost small trees of 6 leaves, stopped early", Direction.RESTRAIN, {"model": small}, When.BEATEN)
 
+    def seconds(self, params: BoostingParams, problem: Problem) -> float:
+        assert params.n_estimators
+        likely = problem.rows**0.5 * 0.15 / params.learning_rate + PATIENCE
+        rounds = min(params.n_estimators, likely) if params.early_stopping else params.n_estimators
+        leaves = min(params.max_leaf_nodes, problem.rows / params.min_samples_leaf + 1)
+        a_tree = (
+            5e-5 + problem.rows * (2e-9 * problem.width + 1e-8 * math.log2(leaves + 1)) + 1e-6 * leaves * problem.width
+        )
+        return 0.005 + rounds * problem.outputs**0.65 * a_tree
+
     def hurried(self, params: BoostingParams) -> Json:
         if (params.n_estimators or 0) <= HURRIED_ROUNDS:
             return {}
@@ -123,6 +123,24 @@ class Boosting(FoldByFold[BoostingParams]):
         coarse = {"max_bins": 63, "max_leaf_nodes": 15} if rows <= MOST_ROWS_FOR_A_COARSE_PROBE else {}
         return Change("Use gradient boosting", Direction.EITHER, {"model": {"family": self.name, **leaf, **coarse}})
 
+    def structure(self, params: BoostingParams) -> Json:
+        return {}
+
+    def entrant(self, rows: int, mean_weight: float) -> Change:
+        probe = self.probe(rows, mean_weight)
+        return replace(probe, patch={"model": probe.patch["model"] | RACING})
+
+    def knobs(self, params: BoostingParams, problem: Problem, steps: float) -> Iterator[Change]:
+        return knobs(params, problem, steps)
+
+    def sketch(self, params: BoostingParams, steps: float) -> tuple[Json, float]:
+        return sketch(steps)
+
+    def grown(
+        self, params: BoostingParams, steps: float, more_rows: float, room: float, rows: int
+    ) -> tuple[Change, float]:
+        return grown(params, steps, more_rows, room)
+
 
 def _boost(sample: Sample, params: BoostingParams, most_rounds: int, watched: Ints | None = None) -> Boosted:
     import lightgbm
@@ -130,20 +148,26 @@ def _boost(sample: Sample, params: BoostingParams, most_rounds: int, watched: In
     target, units = (sample.target, None) if len(sample.classes) else sample.standard_target()
     options = _options(params, sample)
 
-    def dataset(rows: Ints | slice, reference: Any = None) -> Any:
+    def dataset(rows: Ints | slice) -> Any:
         weights = None if sample.weights is None else sample.shares[rows] * len(sample)
         matrix = sample.features.take(rows).matrix(prefer_sparse=True)
-        return lightgbm.Dataset(matrix, target[rows], weight=weights, reference=reference, params=options)
+        return lightgbm.Dataset(matrix, target[rows], weight=weights, params=options)
 
     training = dataset(slice(None) if watched is None else ~watched)
-    booster = lightgbm.Booster(options, training)
+    earlier = sample.start.predictor.booster if sample.start else None
+    # LightGBM takes a model to go on from only in `train`, which boosts the first round.
+    booster = (
+        lightgbm.train(options, training, 1, init_model=earlier, keep_training_booster=True)
+        if earlier
+        else lightgbm.Booster(options, training)
+    )
     if watched is not None:
-        booster.add_valid(dataset(watched, training), "watched")
+        booster.add_valid(dataset(watched).set_reference(training), "watched")
     boosted = Boosted(booster, units, options["num_threads"])
 
     best, lowest = 1, np.inf
     for rounds in range(1, most_rounds + 1):
-        exhausted = booster.update()
+        exhausted = (rounds > 1 or not earlier) and booster.update()
         loss = -rounds if watched is None else booster.eval_valid()[0][2]
         if loss < lowest:
             best, lowest = rounds, loss
@@ -152,7 +176,7 @@ def _boost(sample: Sample, params: BoostingParams, most_rounds: int, watched: In
         if sample.budget.spent and rounds < most_rounds:
             boosted.shortfall = OUT_OF_TIME
             break
-    booster.best_iteration = best
+    booster.best_iteration, boosted.steps = best + (earlier.current_iteration() if earlier else 0), best
     return boosted
 
 
@@ -170,6 +194,10 @@ def _options(params: BoostingParams, sample: Sample) -> Json:
         "min_data_in_leaf": params.min_samples_leaf,
         "lambda_l2": params.l2_regularization * len(sample) / sample.weight,  # the weights are scaled to a mean of 1
         "max_bin": params.max_bins,
+        "feature_fraction": params.max_features,
+        "bagging_fraction": max(params.subsample, min(10 / len(sample), 1)),
+        "bagging_freq": int(params.subsample < 1),
+        "extra_trees": params.extra_trees,
         "min_data_in_bin": 1,
         "seed": sample.seed % 2**31,
         "num_threads": min(sample.threads, len(sample) * sample.encoder.width // CELLS_PER_THREAD + 1),

@@ -1,0 +1,118 @@
+"""Checking a stored model on new rows, and going on training it."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import whyfit
+from tests.support.tables import QUICK, every_family, fit, mixed, outputs, small
+from tests.whyfit.preprocess.test_features import reviews
+from whyfit.errors import DataError, SpecError
+from whyfit.keepsake import Keepsake
+from whyfit.parent import Parent
+from whyfit.spec import patch
+
+NETWORK = {"family": "mlp", "hidden": [32, 32], "epochs": 40, "learning_rate": 0.01}
+
+
+def wave(low, high, seed=0, rows=800):
+    x = (random := np.random.default_rng(seed)).uniform(low, high, rows)
+    return pl.DataFrame({"x": x, "y": np.sin(2 * x) + random.normal(0, 0.1, rows)})
+
+
+def error(model, frame):
+    return np.mean((outputs(model, frame) - frame["y"].to_numpy()) ** 2)
+
+
+@every_family
+def test_a_check_tells_like_rows_from_changed_ones_with_only_what_the_run_kept(family, classes, tmp_path):
+    result, fresh = (
+        fit(mixed(500, classes=classes), small(family), metric="accuracy" if classes else None),
+        mixed(500, 1, classes),
+    )
+    result.keepsake.save(tmp_path / "kept")
+    parent = Parent(result.model, Keepsake.load(tmp_path / "kept"))
+    same, changed = (whyfit.check(parent, rows).diagnosis for rows in (fresh, fresh.with_columns(pl.col("x0") * 30)))
+    assert same.verdict != "mismatch"
+    assert same.scores.validation == result.report.diagnosis.scores.validation
+    if family != "tree":  # whose log loss has no skill to lose
+        assert (changed.verdict, changed.causes[0].parts[0].columns) == ("mismatch", ["x0"])
+
+
+def test_without_targets_a_broken_feed_is_a_mismatch_and_drift_is_a_finding():
+    parent, fresh = fit(mixed(500), "ridge").parent, mixed(500, 1).drop("y")
+    broken, drifted = (
+        whyfit.check(parent, fresh.with_columns(x0=x0)).diagnosis for x0 in (pl.lit(None, float), pl.col("x0") + 1)
+    )
+    assert (broken.verdict, broken.scores.test, broken.causes[0].parts[0].kind) == ("mismatch", None, "empty_column")
+    assert (drifted.verdict, drifted.findings[0].code, drifted.findings[0].columns) == ("inconclusive", "drift", ["x0"])
+
+
+def test_a_check_scores_as_a_test_dataset_does():
+    frame, fresh = (reviews(300, seed, classes=2).with_columns(w=pl.int_range(300) % 3 + 1) for seed in (0, 1))
+    result = whyfit.train(
+        frame, {"target": "y", "weight": "w", "metric": "f1", "model": {"family": "logistic"}, **QUICK}, fresh
+    )
+    found = whyfit.check(result.parent, fresh).diagnosis
+    assert (found.verdict, found.scores.test) == ("healthy", pytest.approx(result.report.diagnosis.scores.test))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("family", ["mlp", "boosting"])
+def test_training_goes_on_from_exactly_the_parent_s_model(family, classes):
+    def rows(seed):
+        return mixed(300, seed, classes).with_columns(shop=pl.format("s{}", pl.int_range(300) % 60))
+
+    first = fit(rows(0), small(family))
+    still = {"learning_rate": 1e-9, "early_stopping": False, "epochs" if family == "mlp" else "n_estimators": 2}
+    second = whyfit.train(rows(1), {"target": "y", "model": still, **QUICK}, parent=first.parent)
+    np.testing.assert_allclose(outputs(second.model, rows(2)), outputs(first.model, rows(2)), atol=1e-4)
+    third = whyfit.train(rows(1), {"target": "y", "model": small(family), **QUICK}, parent=first.parent)
+    assert third.report.diagnosis.scores.validation < second.report.diagnosis.scores.validation
+
+
+@pytest.mark.parametrize("model", [NETWORK, {"family": "boosting"}], ids=lambda model: model["family"])
+def test_forgetting_is_reported_and_replay_wins_most_of_it_back(model):
+    first, old, spec = fit(wave(-3, 0), model), wave(-3, 0, seed=5), {"target": "y", "model": model}
+    second = whyfit.train(wave(0.8, 3.8), spec, parent=first.parent)
+    found = second.report.diagnosis
+    assert (found.verdict, found.causes[0].parts[0].kind) == ("mismatch", "forgetting")
+    assert "forgetting" in [each.code for each in found.findings]
+    mended = whyfit.train(wave(0.8, 3.8), patch.apply(spec, found.remedies[0].patch), parent=first.parent)
+    assert mended.report.diagnosis.scores.validation == found.remedies[0].measured.after
+    assert error(mended.model, old) - error(first.model, old) < 0.2 * (
+        error(second.model, old) - error(first.model, old)
+    )
+    assert "forgetting" not in [each.code for each in mended.report.diagnosis.findings]
+
+
+def test_more_of_the_same_rows_are_not_forgetting_and_another_family_s_patch_starts_afresh():
+    first, spec = fit(wave(-3, 0), NETWORK), {"target": "y", "continue_from": "first", "model": {"epochs": 10}}
+    found = whyfit.train(wave(-3, 0, 1), spec, parent=first.parent).report.diagnosis
+    assert found.verdict == "healthy"
+    probe = found.experiments[0]
+    assert (
+        whyfit.train(wave(-3, 0, 1), patch.apply(spec, probe.patch) | QUICK).report.diagnosis.scores.validation
+        == probe.validation
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "pointer"),
+    [
+        ({"model": {"hidden": [9]}}, "/model/hidden"),
+        ({"model": {"family": "ridge"}}, "/model/family"),
+        ({"preprocess": {"scale": "none"}}, "/preprocess/scale"),
+    ],
+)
+def test_what_the_model_fixes_cannot_be_changed(change, pointer):
+    with pytest.raises(SpecError) as caught:
+        whyfit.train(mixed(), {"target": "y", **change}, parent=fit(mixed(), small("mlp")).parent)
+    assert caught.value.faults[0].pointer == pointer
+
+
+def test_a_new_class_and_a_family_that_cannot_go_on_are_refused():
+    with pytest.raises(DataError, match='new class "c"'):
+        whyfit.train(mixed(classes=3), {"target": "y"}, parent=fit(mixed(classes=2), small("boosting")).parent)
+    with pytest.raises(SpecError, match="Only mlp and boosting"):
+        whyfit.train(mixed(), {"target": "y"}, parent=fit(mixed(), "ridge").parent)

@@ -1,0 +1,1 @@
+"""The `auto` family: a search that each model's faults steer."""

@@ -1,0 +1,95 @@
+"""The winner of a run, as the model and the rows that outlast it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whyfit import keepsake
+from whyfit.answers.intervals import Residuals
+from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.data.table import Column, ColumnType
+from whyfit.evaluation.trial import Trial
+from whyfit.families.protocol import Fitted
+from whyfit.keepsake import Facts, Keepsake
+from whyfit.model import Model
+from whyfit.pipeline import Pipeline
+from whyfit.preprocess.explain import shares_by_column, terms_used
+from whyfit.preprocess.inputs import Inputs
+from whyfit.spec.plan import Plan
+from whyfit.task import Forecast
+
+
+def model_of(trial: Trial, pipeline: Pipeline[Fitted], permutation: Floats | None) -> Model:
+    study, labelled, encoder = trial.study, trial.study.labelled, pipeline.encoder
+    inputs, parent = study.examples(trial.recipe).inputs, study.parent_of(trial.recipe)
+    (layout, left), about = inputs.layout.with_only(terms_used(encoder)), _about(trial, pipeline, inputs, permutation)
+    if encoder.terms:
+        encoder = replace(encoder, terms=replace(encoder.terms, kept=left.searchsorted(encoder.terms.kept)))
+    arrays = {"encoder": encoder.save(), "predictor": pipeline.predictor.save(), "about": about}
+    if not labelled.classes:
+        arrays["residuals"] = vars(
+            Residuals.of(Forecast.joined(trial.forecasts).values, labelled.truth[_held_out(trial)])
+        )
+    return Model(
+        parent.model.columns if parent else read_as(study.plan, set(layout.names)),
+        layout,
+        study.plan.spec.target,
+        labelled.classes,
+        trial.adjustment.tuned or labelled.goal,
+        trial.recipe.model.model_copy(update=pipeline.predictor.chosen),
+        trial.recipe.preprocess,
+        arrays,
+    )
+
+
+def keepsake_of(trial: Trial, pipeline: Pipeline[Fitted], baseline: tuple[float, float]) -> Keepsake:
+    """`baseline` is a constant's held-out loss and score."""
+    study, spec, rows = trial.study, trial.study.plan.spec, _held_out(trial)
+    inputs, once = study.examples(trial.recipe).inputs, sum(len(f.held_out) for f in study.folds if not f.repeat)
+    count = min(max(keepsake.MOST_VALUES // inputs.values_per_row, keepsake.FEWEST_ROWS), keepsake.MOST_ROWS, once)
+    places = np.random.default_rng([spec.seed, 20]).choice(once, count, replace=False)
+    some, answers = inputs.take(rows[places]), study.labelled.answers(rows[places])
+    if some.terms is not None and inputs.layout.texts:
+        some = replace(some, terms=some.terms[:, inputs.layout.with_only(terms_used(pipeline.encoder))[1]])
+    facts = Facts(
+        spec.model_dump(include={"target", "task", "weight", "metric", "seed"}),
+        tuple(study.table.by_name[name] for name in (spec.target, spec.weight) if name is not None),
+        study.table.rows,
+        once,
+        (trial.loss.validation, trial.score.validation, trial.loss.train, trial.score.train),
+        baseline,
+    )
+    return Keepsake.of(
+        facts, some, Forecast.joined(trial.forecasts).take(places), truth=answers.truth, weights=answers.weights
+    )
+
+
+def read_as(plan: Plan, needed: set[str | None]) -> list[Column]:
+    return [
+        each if each.name in needed or each.is_sparse else Column(each.name, ColumnType.TEXT)
+        for each in plan.profile.columns
+    ]
+
+
+def _held_out(trial: Trial) -> Ints:
+    return np.concatenate([fold.held_out.index for fold in trial.study.folds])
+
+
+def _about(trial: Trial, pipeline: Pipeline[Fitted], inputs: Inputs, permutation: Floats | None) -> Arrays:
+    study, layout, encoder = trial.study, inputs.layout, pipeline.encoder
+    ranges, some = np.full((len(layout.numeric), 2), np.nan), inputs.levels[:: len(inputs) // 10_000 + 1]
+    for at in encoder.numbers.columns:
+        column = study.table.by_name[layout.numeric[at]]
+        ranges[at] = column.min, column.max
+    if (parent := study.parent_of(trial.recipe)) and "ranges" in (earlier := parent.model.arrays["about"]):
+        ranges = np.column_stack([np.fmin(ranges, earlier["ranges"])[:, 0], np.fmax(ranges, earlier["ranges"])[:, 1]])
+    commonest = np.array([np.bincount(each + 1).argmax() - 1 for each in some.T], np.int32)
+    about = {"seen": pipeline.seen, "ranges": ranges, "commonest": commonest}
+    if trial.adjustment.calibration is not None:
+        about["calibration"] = trial.adjustment.calibration
+    if permutation is not None:
+        rises = np.maximum(permutation, 0)
+        return about | {"permutation": permutation, "importances": rises / (rises.sum() or 1)}
+    by_feature = pipeline.predictor.importances()
+    shares = shares_by_column(encoder, layout, by_feature if len(by_feature) else np.zeros(encoder.width))
+    return about | {"importances": np.nan_to_num(shares)}
