@@ -28,7 +28,7 @@ FROM base AS runtime
 RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -r /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home whyfit \
     && install --directory --owner whyfit --group whyfit --mode 700 /srv/data /srv/key /srv/passwords
-ENV PATH=/opt/whyfit/bin:$PATH WHYFIT_DATA_DIR=/srv/data
+ENV PATH=/opt/whyfit/bin:$PATH WHYFIT_DATA_DIR=/srv/data WHYFIT_API_KEY_FILE=/srv/key/api
 WORKDIR /home/whyfit
 USER 10001
 EXPOSE 8000

@@ -23,6 +23,8 @@ from workers.queue import Queue
 
 MOST_PROFILED_COLUMNS = 300_000
 READY_FOR_SECONDS = 0.5
+SMALL_UPLOADS, LARGE_UPLOADS = 4, 1
+"""That are read at once. The others wait on disk."""
 
 
 class Context:
@@ -36,6 +38,7 @@ class Context:
         self.profile = cached(profiles, condition=threading.Condition())(self._profile)
         # Anyone may ask, so one thread does it and the others share its answer.
         self._lacking = cached(TTLCache(1, READY_FOR_SECONDS))(lambda: readiness.lacking(store, queue))
+        self.reading = CapacityLimiter(SMALL_UPLOADS), CapacityLimiter(LARGE_UPLOADS)
         self._one_at_a_time = CapacityLimiter(1)
 
     async def lacking(self) -> list[str]:

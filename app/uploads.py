@@ -1,5 +1,6 @@
 """From an uploaded file to a stored dataset."""
 
+from anyio import to_thread
 from fastapi.concurrency import run_in_threadpool
 
 from app.bodies import FileBody
@@ -10,6 +11,8 @@ from db.tables import Dataset, new_id
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import describe, preview
 from whyfit.data.read import store_table
+
+SMALL_BYTES = 2**24
 
 
 async def store(context: Context, body: FileBody, name: str | None, options: ReadOptions, key: str | None) -> Dataset:
@@ -22,7 +25,8 @@ async def store(context: Context, body: FileBody, name: str | None, options: Rea
             async for chunk in body:
                 file.write(chunk)
         name = name or "".join(filter(str.isprintable, body.name or ""))[:200] or None
-        dataset = await run_in_threadpool(_read, context, dataset_id, name, options)
+        limiter = context.reading[(folder / blobs.ORIGINAL).stat().st_size > SMALL_BYTES]
+        dataset = await to_thread.run_sync(_read, context, dataset_id, name, options, limiter=limiter)
     except BaseException:
         context.blobs.discard(folder)
         raise

@@ -77,7 +77,9 @@ class Sender:
     def _deliver(self, run: Run, tries: int) -> None:
         try:
             with logs.about(run_id=run.id), suppress(UnavailableError):  # the claim lapses, and it is sent again
-                is_over = self._try(run) or now() - (run.finished_at or now()) > GIVEN_UP_AFTER
+                is_over = self._try(run)
+                if not is_over and (is_over := now() - (run.finished_at or now()) > GIVEN_UP_AFTER):
+                    log.error("The webhook was given up on after %d tries", tries)
                 with self._database.write() as session:
                     if is_over:
                         deliveries.close(session, run.number)

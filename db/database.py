@@ -22,7 +22,9 @@ class Database:
         json = {"json_serializer": lambda value: to_json(value).decode(), "json_deserializer": from_json}
         if url.get_backend_name() == "sqlite":
             pool = {"pool_size": 20, "max_overflow": -1}
-            self.engine = reader = _sqlite(create_engine(url, connect_args={"timeout": 30}, **pool, **json))
+            self.engine = reader = _sqlite(
+                create_engine(url, hide_parameters=True, connect_args={"timeout": 30}, **pool, **json)
+            )
         else:
             from db import postgres
 

@@ -80,7 +80,7 @@ def retry(session: Session, lease: Lease) -> bool:
 def reclaim(session: Session) -> list[str]:
     """Puts the runs whose workers have gone silent back in the queue, a bounded number of times."""
     lapsed, lost = (Run.status == "running", Run.lease_until < now()), Run.lost_leases + 1
-    message = f"Its worker died {MOST_LOST_LEASES} times while running it. Check the workers' logs and memory."
+    message = f"Its worker died during the last of its {MOST_LOST_LEASES} tries. Check the workers' logs and memory."
     runs.change(session, *lapsed, lost >= MOST_LOST_LEASES, **_failure("worker_lost", message))
     return list(runs.change(session, *lapsed, lost_leases=lost, **_waiting()))
 

@@ -15,9 +15,12 @@ from sqlalchemy import select
 from db.blobs import Blobs
 from db.database import Database
 from db.tables import ID, UNFINISHED, Dataset, Installation, Listed, Run
+from whyfit.errors import WhyfitError
 
 YOUNG_SECONDS = 3600
 """An upload has no row until it has all come."""
+MOST_AT_ONCE = 50
+"""A death leaves one or two."""
 BATCH = 1000
 
 log = logging.getLogger(__name__)
@@ -28,7 +31,14 @@ def mark(database: Database, blobs: Blobs) -> None:
     if own in owners:
         return
     known = [] if owners else [row is not None for table in (Dataset, Run) for _, row in _rows(database, blobs, table)]
-    for name in [own] if any(known) or not known else ["unknown", own]:
+    with database.read() as session:
+        has_datasets = session.scalar(select(Dataset.id).limit(1)) is not None
+    if has_datasets and not any(row for _, row in _rows(database, blobs, Dataset)):
+        raise WhyfitError(
+            "The database has datasets, but none of their files is here. Check WHYFIT_DATA_DIR and WHYFIT_STORAGE_URL. "
+            f"If the files are lost for good, make the folder owners/{own} among the blobs."
+        )
+    for name in [own] if all(known) else ["unknown", own]:
         folder = blobs.root / "owners" / name
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "README").write_text("A database uses these files. Orphans are removed only if it is the only one.\n")
@@ -40,10 +50,13 @@ def remove(database: Database, blobs: Blobs) -> None:
         advice = "Orphans stay, as another database may need them. Once none does, keep only %s in owners/, of %s."
         log.warning(advice, own, owners)
         return
-    for folder in _orphans(database, blobs):
-        if blobs.written_at(folder) < time.time() - YOUNG_SECONDS:
-            log.info("Removing the orphan %s", folder.relative_to(blobs.root))
-            blobs.remove(folder)
+    old = [folder for folder in _orphans(database, blobs) if blobs.written_at(folder) < time.time() - YOUNG_SECONDS]
+    if len(old) > MOST_AT_ONCE:
+        log.warning("%d folders have no row, as when a database is older than its files. None is removed.", len(old))
+        return
+    for folder in old:
+        log.info("Removing the orphan %s", folder.relative_to(blobs.root))
+        blobs.remove(folder)
 
 
 def _orphans(database: Database, blobs: Blobs) -> Iterator[Path]:

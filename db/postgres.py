@@ -28,7 +28,7 @@ class Connection(psycopg.Connection[Any]):
 
 
 def engine(url: URL, **options: Any) -> Engine:
-    made = create_engine(url, pool_size=10, max_overflow=10, pool_timeout=10, **options)
+    made = create_engine(url, hide_parameters=True, pool_size=10, max_overflow=10, pool_timeout=10, **options)
     resting_until = 0.0
 
     @event.listens_for(made, "do_connect")

@@ -1,11 +1,12 @@
 """One attempt at a run: hand it to the child, keep the lease, and store how it ended."""
 
+import errno
 import logging
-import math
 import threading
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,9 @@ NEWS_SECONDS = 0.1
 """An epoch waits this long for others to be stored with."""
 GRACE_SECONDS = 1.0
 """Past the time limit, for solvers that watch the clock to finish by themselves."""
+BUCKET_LEASES = 20
+"""How long each try waits for a bucket that is away."""
+STARTING_SECONDS = 600
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +65,7 @@ class Attempt:
 
     def see_through(self) -> bool:
         log.info("The run started", extra={"fields": {"attempt": self.run.attempt}})
+        self._discard()  # a restored backup may hold what a later attempt of this number left
         try:
             return self._watch() if self._transfer(self._fetch) else self._hand_back()
         except OSError as error:  # also when the run has just been deleted, in which case failing it does nothing
@@ -69,11 +74,26 @@ class Attempt:
             return self._retry(blobs.explain(error)) or self._cut_short("storage_failed", blobs.explain(error))
 
     def _transfer(self, work: Callable[[], object]) -> bool:
-        """False if it was abandoned. With a bucket it may outlast the lease."""
-        if self.has_bucket:
-            return self.tenure.during(work)
-        work()
-        return True
+        """False if it was abandoned. With a bucket it may outlast the lease, and waits for one that is away."""
+        if not self.has_bucket:
+            work()
+            return True
+        ended, patience = threading.Event(), time.monotonic() + BUCKET_LEASES * self.tenure.lease.seconds
+
+        def until_it_is_back() -> None:
+            for pause in (min(0.5 * 2**at, 10) for at in count()):
+                try:
+                    work()
+                    return
+                except OSError as error:
+                    if error.errno != errno.EIO or time.monotonic() > patience or ended.wait(pause):
+                        raise
+                    log.warning("Waiting for the bucket (%s)", error.strerror)
+
+        try:
+            return self.tenure.during(until_it_is_back)
+        finally:
+            ended.set()
 
     def _fetch(self) -> None:
         test = self.test and self.blobs.fetch(self.blobs.dataset(self.test.id) / blobs.ORIGINAL)
@@ -91,7 +111,7 @@ class Attempt:
     def _watch(self) -> bool:
         self.trainer.begin(self.job)
         tenure, time_limit = self.tenure, self.run.resolved["time_limit"]
-        deadline, beat = math.inf, time.monotonic() + HEARTBEAT_SECONDS
+        deadline, beat = time.monotonic() + STARTING_SECONDS + time_limit, time.monotonic() + HEARTBEAT_SECONDS
         while not tenure.stopping.is_set():
             match self.trainer.next_event(min(beat, deadline) - time.monotonic()):
                 case {"event": "progress", "stage": stage, "fraction": fraction}:

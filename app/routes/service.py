@@ -1,5 +1,6 @@
 """The service itself."""
 
+import hmac
 import time
 
 from fastapi import APIRouter, Request, Response
@@ -46,7 +47,8 @@ def get_service_metrics(service: Service) -> Response:
 @router.post("/session", status_code=204)
 async def sign_in(request: Request, response: Response, service: Service) -> None:
     """Exchanges the key for a cookie, so that a browser can open the service's pages."""
-    if service.key is not None:
+    sent = request.headers.get("authorization", "").partition(" ")[2].strip()
+    if service.key is not None and hmac.compare_digest(sent.encode(), service.key.encode()):  # a cookie renews nothing
         value = access.session(service.key, int(time.time()) + access.COOKIE_SECONDS)
         is_tls = request.headers.get("origin", "").startswith("https:")
         response.set_cookie(

@@ -7,6 +7,7 @@ from db.blobs import Blobs
 from db.database import Database
 from db.settings import Settings
 from db.tables import Dataset, Run
+from whyfit.errors import WhyfitError
 
 RESOLVED = {"dataset": "d", "test_dataset": None, "tags": [], "device": "cpu"}
 
@@ -50,3 +51,23 @@ def test_a_wrong_database_removes_nothing(database, tmp_path, is_marked):
     orphans.mark(database, blobs)
     orphans.remove(database, blobs)
     assert folder.exists()
+
+
+def stored(database, name):
+    with database.write() as session:
+        session.add(Dataset(id=name, rows=1, format="csv", options={}, columns=[], preview=[], notes=[]))
+
+
+def test_a_database_that_knows_only_some_unmarked_files_removes_none(database, tmp_path):
+    blobs = Blobs(tmp_path / "blobs")
+    stored(database, "a" * 24)
+    _, other = plant(blobs.dataset("a" * 24), blobs.dataset("b" * 24))
+    orphans.mark(database, blobs)
+    orphans.remove(database, blobs)
+    assert other.exists()
+
+
+def test_a_folder_with_none_of_the_database_s_files_is_refused(database, tmp_path):
+    stored(database, "a" * 24)
+    with pytest.raises(WhyfitError, match="WHYFIT_DATA_DIR"):
+        orphans.mark(database, Blobs(tmp_path / "elsewhere"))
