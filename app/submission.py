@@ -36,8 +36,8 @@ def check(context: Context, document: Json) -> tuple[Json, Plan | None]:
     """The spec with its defaults filled in and, if it trains, its plan."""
     if "check" in document:
         return _of_a_check(context, parse(parents.CheckSpec, document)), None
-    # The family of a model that goes on training is its parent's, so the plan checks its parameters.
-    spec = parse(RunSpec, document | ({"model": {}} if document.get("continue_from") else {}))
+    # The target and the family of a model that goes on training are its parent's, so the plan checks those.
+    spec = parse(RunSpec, {"target": ""} | document | {"model": {}} if document.get("continue_from") else document)
     ids = runs.dataset_ids(document)
     if repeated := next((each for each in ids if ids.count(each) > 1), None):
         detail = f'The dataset "{repeated[:80]}" is listed twice, so its rows would be held out and trained on at once.'

@@ -28,7 +28,7 @@ from whyfit.experiments.own import bare_evidence
 from whyfit.host import Host
 from whyfit.parent import Parent
 from whyfit.preprocess.rows import Cell, Rows
-from whyfit.record import Record
+from whyfit.record import Label, Record
 from whyfit.spec.profile import Profile
 from whyfit.threads import blas_threads
 
@@ -52,7 +52,12 @@ def check(parent: Parent, rows: Any) -> Checked:
         constant = Fit(Estimate.exactly(flat_loss), Estimate.exactly(flat_score), flat_loss, flat_score)
         evidence = bare_evidence(own.study, model.params.family, constant, fit)
         pipeline = model.pipeline
-        evidence = replace(evidence, held_out_rows=facts.rows, test=(found := test.evidence(own, pipeline)))
+        evidence = replace(
+            evidence,
+            held_out_rows=facts.rows,
+            class_shares=_shares(own.study.labelled),
+            test=(found := test.evidence(own, pipeline)),
+        )
         if found.own is None:
             evidence = replace(evidence, test=without_target(test, found, own, pipeline))
         elif is_harmed(evidence):
@@ -78,6 +83,11 @@ def _kept_trial(parent: Parent) -> Trial:
     tallies = [Tallies.of(study, labelled.answers(labelled.rows), [kept.forecast])]
     scored = figures(study, tallies, tallies)[0]
     return Trial(study, candidate, candidate.recipe, *scored, frozenset(), [], lambda: [kept.forecast], None)
+
+
+def _shares(labelled: Labelled) -> dict[Label, float]:
+    counts = np.bincount(labelled.truth, minlength=len(labelled.classes)).tolist() if labelled.classes else []
+    return {label: count / len(labelled.truth) for label, count in zip(labelled.classes, counts, strict=True)}
 
 
 def _around(value: float, sampled: Estimate, share: float) -> Estimate:

@@ -9,26 +9,29 @@ from whyfit.answers.intervals import Residuals
 from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.data.table import Column, ColumnType
 from whyfit.evaluation.trial import Trial
+from whyfit.families.constant import Constant
 from whyfit.families.protocol import Fitted
+from whyfit.families.registry import FAMILIES
 from whyfit.keepsake import Facts, Keepsake
 from whyfit.model import Model
 from whyfit.pipeline import Pipeline
+from whyfit.preprocess import target
 from whyfit.preprocess.explain import shares_by_column, terms_used
 from whyfit.preprocess.inputs import Inputs
+from whyfit.preprocess.layout import Layout
 from whyfit.spec.plan import Plan
 from whyfit.task import Forecast
 
 
 def model_of(trial: Trial, pipeline: Pipeline[Fitted], permutation: Floats | None) -> Model:
-    study, labelled, encoder = trial.study, trial.study.labelled, pipeline.encoder
+    study, labelled = trial.study, trial.study.labelled
     inputs, parent = study.examples(trial.recipe).inputs, study.parent_of(trial.recipe)
-    (layout, left), about = inputs.layout.with_only(terms_used(encoder)), _about(trial, pipeline, inputs, permutation)
-    if encoder.terms:
-        encoder = replace(encoder, terms=replace(encoder.terms, kept=left.searchsorted(encoder.terms.kept)))
-    arrays = {"encoder": encoder.save(), "predictor": pipeline.predictor.save(), "about": about}
+    layout, left = _pruned(trial, pipeline)
+    arrays = _saved(pipeline, left) | {"about": _about(trial, pipeline, inputs, permutation)}
     if not labelled.classes:
+        both = Forecast.joined(trial.forecasts).values, labelled.truth[_held_out(trial)]
         arrays["residuals"] = vars(
-            Residuals.of(Forecast.joined(trial.forecasts).values, labelled.truth[_held_out(trial)])
+            Residuals.of(*(target.forward(trial.recipe.preprocess.target, each) for each in both))
         )
     return Model(
         parent.model.columns if parent else read_as(study.plan, set(layout.names)),
@@ -49,8 +52,12 @@ def keepsake_of(trial: Trial, pipeline: Pipeline[Fitted], baseline: tuple[float,
     count = min(max(keepsake.MOST_VALUES // inputs.values_per_row, keepsake.FEWEST_ROWS), keepsake.MOST_ROWS, once)
     places = np.random.default_rng([spec.seed, 20]).choice(once, count, replace=False)
     some, answers = inputs.take(rows[places]), study.labelled.answers(rows[places])
+    left, others = _pruned(trial, pipeline)[1], {"truth": answers.truth, "weights": answers.weights}
     if some.terms is not None and inputs.layout.texts:
-        some = replace(some, terms=some.terms[:, inputs.layout.with_only(terms_used(pipeline.encoder))[1]])
+        some = replace(some, terms=some.terms[:, left])
+    if fold := _fold_to_keep(trial):
+        others |= {f"{part}/{name}": each for part, own in _saved(fold, left).items() for name, each in own.items()}
+        others["unseen"] = np.flatnonzero(np.isin(rows[places], study.folds[-1].held_out.index))[: count // 2]
     facts = Facts(
         spec.model_dump(include={"target", "task", "weight", "metric", "seed"}),
         tuple(study.table.by_name[name] for name in (spec.target, spec.weight) if name is not None),
@@ -59,9 +66,7 @@ def keepsake_of(trial: Trial, pipeline: Pipeline[Fitted], baseline: tuple[float,
         (trial.loss.validation, trial.score.validation, trial.loss.train, trial.score.train),
         baseline,
     )
-    return Keepsake.of(
-        facts, some, Forecast.joined(trial.forecasts).take(places), truth=answers.truth, weights=answers.weights
-    )
+    return Keepsake.of(facts, some, Forecast.joined(trial.forecasts).take(places), **others)
 
 
 def read_as(plan: Plan, needed: set[str | None]) -> list[Column]:
@@ -69,6 +74,26 @@ def read_as(plan: Plan, needed: set[str | None]) -> list[Column]:
         each if each.name in needed or each.is_sparse else Column(each.name, ColumnType.TEXT)
         for each in plan.profile.columns
     ]
+
+
+def _fold_to_keep(trial: Trial) -> Pipeline[Fitted] | None:
+    """The final model has seen every row, so what further training makes it forget is measured with a fold's."""
+    params = trial.recipe.model
+    if FAMILIES[params.family].structure(params) is None or not (fold := trial.of_last_fold):
+        return None
+    return fold if len(fold.seen) == fold.classes and not isinstance(fold.predictor, Constant) else None
+
+
+def _pruned(trial: Trial, pipeline: Pipeline[Fitted]) -> tuple[Layout, Ints]:
+    used = [terms_used(each.encoder) for each in (pipeline, _fold_to_keep(trial)) if each]
+    return trial.study.examples(trial.recipe).inputs.layout.with_only(np.concatenate(used))
+
+
+def _saved(pipeline: Pipeline[Fitted], terms_left: Ints) -> dict[str, Arrays]:
+    encoder = pipeline.encoder
+    if encoder.terms:
+        encoder = replace(encoder, terms=replace(encoder.terms, kept=terms_left.searchsorted(encoder.terms.kept)))
+    return {"encoder": encoder.save(), "predictor": pipeline.predictor.save()}
 
 
 def _held_out(trial: Trial) -> Ints:

@@ -47,7 +47,8 @@ _FACTS = TypeAdapter(Facts)
 class Keepsake:
     facts: Facts
     arrays: Arrays
-    """In a random order: the rows' inputs, `truth` and any `weights`; their held-out `values` and any `labels`."""
+    """In a random order: the rows' inputs, `truth` and any `weights`; their held-out `values` and any `labels`.
+    For a model that can go on training, also a fold's `encoder/` and `predictor/`, and some rows `unseen` by them."""
 
     @classmethod
     def of(cls, facts: Facts, inputs: Inputs, forecast: Forecast, **by_row: np.ndarray | None) -> "Keepsake":

@@ -23,6 +23,7 @@ from whyfit.families.protocol import Params, Predictor
 from whyfit.families.registry import FAMILIES
 from whyfit.lazy import lazy
 from whyfit.pipeline import Pipeline
+from whyfit.preprocess import target
 from whyfit.preprocess.encoder import Encoder
 from whyfit.preprocess.explain import feature_names, in_own_units, unprojected
 from whyfit.preprocess.inputs import Inputs
@@ -125,9 +126,9 @@ class Model:
             decided = [self.classes[at] for at in labels.tolist()]
             reply |= {"predictions": decided, "classes": self.classes, "probabilities": reply["predictions"]}
         if interval is not None:
-            reply["intervals"] = [
-                *map(tuple, Residuals(**self.arrays["residuals"]).around(forecast.values, interval).tolist())
-            ]
+            transform = self.preprocess.target
+            ends = Residuals(**self.arrays["residuals"]).around(target.forward(transform, forecast.values), interval)
+            reply["intervals"] = [*map(tuple, target.backward(transform, ends).tolist())]
         if explain:
             reply["bases"], reply["contributions"] = contributions(self.pipeline, inputs, self._typical, labels)
         return Predictions.model_construct(**reply)

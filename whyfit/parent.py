@@ -1,6 +1,6 @@
 """A finished run that another one checks, or goes on training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,6 +60,7 @@ class Parent:
         patch = {
             "target": model.target,
             "task": spec["task"],
+            "metric": spec["metric"],
             "ignore": [
                 each.name for each in others if each.name not in used and each.name not in model.layout.sparse_places
             ],
@@ -69,13 +70,24 @@ class Parent:
         }
         return Inheritance(patch, len(model.classes))
 
+    def of_a_fold(self) -> "Parent | None":
+        """With a fold's model in place of the final one, if one was kept."""
+        kept = self.keepsake.arrays
+        if "unseen" not in kept:
+            return None
+        parts = {
+            part: {name.partition("/")[2]: each for name, each in kept.items() if name.startswith(f"{part}/")}
+            for part in ("encoder", "predictor")
+        }
+        return replace(self, model=replace(self.model, arrays=self.model.arrays | parts))
+
     @lazy
     def start(self) -> Start:
-        """Half of the kept rows may be replayed. Forgetting is measured on the other half."""
+        """The rows on which forgetting is measured are never replayed."""
         pipeline, arrays = self.model.pipeline, self.keepsake.arrays
         if isinstance(pipeline.predictor, Constant):
             raise DataError("That run had nothing to learn from, so it has no model to go on with. Train a new one.")
-        rows = np.arange(0, len(arrays["truth"]), 2)
+        rows = np.delete(np.arange(len(arrays["truth"])), arrays.get("unseen", []))
         learned = target.forward(self.model.preprocess.target, arrays["truth"][rows])
         old = self.keepsake.inputs(self.model.layout).take(rows)
         return Start(pipeline.encoder, pipeline.predictor, pipeline.seen, old, learned)

@@ -86,6 +86,18 @@ def test_forgetting_is_reported_and_replay_wins_most_of_it_back(model):
     assert "forgetting" not in [each.code for each in mended.report.diagnosis.findings]
 
 
+def test_a_parent_that_knows_its_rows_by_heart_does_not_hide_what_is_forgotten():
+    def noisy(low, seed):
+        return wave(low, low + 2, seed).with_columns(pl.col("y") + np.random.default_rng(seed + 9).normal(0, 0.4, 800))
+
+    model = {"family": "boosting", "min_samples_leaf": 3, "early_stopping": False}
+    first = fit(noisy(-2, 0), model)
+    second = whyfit.train(noisy(0.6, 1), {"target": "y", "model": model}, parent=first.parent)
+    (cause,) = (each for each in second.report.diagnosis.causes if each.parts)
+    assert cause.cost > 0
+    assert error(second.model, noisy(-2, 2)) > 1.3 * error(first.model, noisy(-2, 2))
+
+
 def test_more_of_the_same_rows_are_not_forgetting_and_another_family_s_patch_starts_afresh():
     first, spec = fit(wave(-3, 0), NETWORK), {"target": "y", "continue_from": "first", "model": {"epochs": 10}}
     found = whyfit.train(wave(-3, 0, 1), spec, parent=first.parent).report.diagnosis

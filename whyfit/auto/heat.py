@@ -95,7 +95,7 @@ class Heat:
             self.failures.append(error)
             return None
         self.tick()
-        self.tried += [each.as_tried() for each in trials]
+        self.tried += [each.as_tried() for each in trials if OUT_OF_TIME not in each.shortfalls]
         best = min(trials, key=lambda each: each.rank if self.is_final else each.loss.validation)
         return self.enter(Entry(change.title, best, time.monotonic() - start, self.turns))
 

@@ -39,14 +39,16 @@ class Race:
         self.budget = Budget(budget.deadline - reserve * self.limit)
         self.tick = lambda: progress(min(1 - self.budget.left / self.limit, 1))
         self.final = Heat(replace(study, most_scored=MOST_TRAINING_ROWS_SCORED), self.trail, self.tick, is_final=True)
+        self.stand_in: Entry | None = None
         self.rows = len(study.labelled.rows)
 
     def run(self) -> tuple[Search, Explored]:
         plan = self.final.study.plan
         heat = self.final if self.rows <= FEW_ROWS else self._heat(FEW_ROWS)
         entries = self._enter(heat, plan.entrants(self.rows)[: None if heat is self.final else SCOUTS])
+        if scouts := entries[1:SCOUTS]:
+            self._stand_in(scouts[-1])
         if heat is not self.final and entries:
-            self._stand_in(entries[-1])
             # A small table's time is mostly overhead, so a model can take more rows than its time there suggests.
             rows = min(round(2 * FEW_ROWS * ONE_TRY * self.limit / entries[-1].seconds), self.rows)
             out = {each.family for each in entries[:-1] if not heat.is_close(each)}
@@ -74,7 +76,8 @@ class Race:
             before = heat.leader if heat.entries else None
             if entry := heat.run(change, self.budget.share(0.3)):
                 entries.append(entry)
-                if heat.leader is entry and entry is not before and (before or not self.trail):
+                gains = entry.loss < (1 - LEAST_SKILL) * heat.evidence.baseline.loss.value
+                if gains and heat.leader is entry and entry is not before and (before or not self.trail):
                     heat.note(before, entry)
         return entries
 
@@ -83,7 +86,8 @@ class Race:
         cheap, work = FAMILIES[entry.family].sketch(entry.trial.recipe.model, entry.trial.steps)
         change = Change(entry.title, Direction.EITHER, cheap)
         change = self._within(change, entry.seconds_on(self.final) * work / 2, ONE_TRY * self.limit)
-        if self.final.run(change, self.budget, entry):
+        self.stand_in = self.final.run(change, self.budget, entry)
+        if self.stand_in and self.rows > FEW_ROWS:
             self.secure(self._search())
 
     def _tune(self, heat: Heat, entries: list[Entry]) -> list[Entry]:
@@ -108,7 +112,7 @@ class Race:
         for at, entry in enumerate(chosen):
             shares = [found.share_of(each.trial) + 0.2 if found else 1 for each in chosen[at:]]
             finalists.append(self._grown(heat, entry, self.budget.left * shares[0] / sum(shares)))
-        trials = [each.trial for each in (*finalists, *self.final.entries[:1]) if each]
+        trials = [each.trial for each in (*finalists, self.stand_in) if each]
         if (found := blend_of(trials)) and (trial := found.trial(self.final.study, self.budget)):
             leader, seconds = self.final.leader, sum(each.seconds for each in finalists if each)
             blended = self.final.enter(Entry(found.title, trial, seconds, self.final.turns))
@@ -135,12 +139,17 @@ class Race:
         """On fewer rows, if it would take too long on them all."""
         if needed <= 1.15 * seconds:
             return change
-        rows = max(float(f"{self.final.study.training_rows(self.final.study.plan.spec) * seconds / needed:.1g}"), 500)
-        return replace(change, patch=patch.compose(change.patch, {"preprocess": {"max_rows": math.floor(rows)}}))
+        most = self.final.study.training_rows(self.final.study.plan.spec)
+        rows = max(float(f"{most * seconds / needed:.1g}"), 500)
+        return replace(
+            change,
+            patch=patch.compose(change.patch, {"preprocess": {"max_rows": max(min(math.floor(rows), most), 10)}}),
+        )
 
     def _search(self) -> Search:
         best = min(self.final.entries, key=lambda each: each.trial.rank)
-        return Search(best.trial, self.final.tried, 0, self.final.failures)
+        is_listed = any(each.score is best.trial.score for each in self.final.tried)
+        return Search(best.trial, self.final.tried + [best.trial.as_tried()] * (not is_listed), 0, self.final.failures)
 
     def _outcome(self) -> tuple[Search, Explored]:
         if not self.final.entries:  # every model failed, and the first says why
@@ -150,7 +159,7 @@ class Race:
         found, whole = self._search(), [each for each in self.final.entries if is_whole(each)]
         rivals = [(each.title, each.trial, each.seconds) for each in whole]
         seconds = next(each.seconds for each in self.final.entries if each.trial is found.best)
-        return found, Explored(self.trail, rivals, seconds)
+        return found, Explored(self.trail, rivals, seconds, self.stand_in and self.stand_in.trial)
 
 
 def _fewest(entries: list[Entry], mix: Mix | None) -> list[Entry]:

@@ -2,26 +2,26 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from whyfit.diagnosis.evidence import Experiment, Forgetting, Outcome
+from whyfit.diagnosis.evidence import Forgetting, Outcome
+from whyfit.diagnosis.forgetting import has_forgotten
 from whyfit.evaluation import crossval
 from whyfit.evaluation.bootstrap import Bootstrap
 from whyfit.evaluation.scored import Answers, Scored
-from whyfit.experiments.lab import Lab, changed, measure, outcome_of
+from whyfit.evaluation.trial import Trial
+from whyfit.experiments.lab import Lab, outcome_of
 from whyfit.experiments.own import Run
 from whyfit.task import Forecast
 
 FEWEST_ROWS = 10
 
 
-def forgetting(run: Run, lab: Lab, with_remedy: bool) -> Forgetting | None:
-    """On the half of the parent's kept rows that is never replayed."""
+def forgetting(run: Run, lab: Lab) -> Forgetting | None:
+    """The parent's final model has seen all its rows. So the training is repeated from one of its folds' models, and
+    measured on rows that this one held out."""
     own, study = run.own, run.own.study
-    if not (parent := study.parent_of(own.recipe)):
+    if not (parent := (final := study.parent_of(own.recipe)) and final.of_a_fold()):
         return None
-    kept = parent.keepsake
-    if len(rows := np.arange(1, len(kept.arrays["truth"]), 2)) < FEWEST_ROWS:
+    if len(rows := (kept := parent.keepsake).arrays["unseen"]) < FEWEST_ROWS:
         return None
     inputs, bootstrap = kept.inputs(parent.model.layout), Bootstrap(rows, None, False, (study.plan.spec.seed, 19))
     weights, labelled = kept.arrays.get("weights"), study.labelled
@@ -37,12 +37,14 @@ def forgetting(run: Run, lab: Lab, with_remedy: bool) -> Forgetting | None:
     def outcome(forecast: Forecast) -> Outcome:
         return outcome_of(study, Scored(answers, forecast), bootstrap)
 
-    skill = kept.facts.baseline[0] - kept.facts.own[0]
-    found = Forgetting(outcome(kept.forecast.take(rows)), outcome(run.pipeline.forecast(inputs, rows)), skill)
-    if not with_remedy or own.recipe.preprocess.replay:
+    def gone_on(trial: Trial) -> Outcome:
+        repeated = replace(trial, study=replace(study, parent=parent), refit=None)
+        return outcome(crossval.refit(repeated, lab.budget).forecast(inputs, rows))
+
+    found = Forgetting(outcome(kept.forecast.take(rows)), gone_on(own), kept.facts.baseline[0] - kept.facts.own[0])
+    if not has_forgotten(found) or own.recipe.preprocess.replay:
         return found
-    candidate = changed(own, {"preprocess": {"replay": True}})
-    trial, seconds = lab.trial(study, candidate), lab.timed(study, candidate)[1]
-    title, change = "Replay some of the old rows among the new", study.plan.rerun_patch(candidate)
-    experiment = Experiment(title, change, measure(trial), "change", seconds, len(labelled.rows))
-    return replace(found, replay=(experiment, outcome(crossval.refit(trial, lab.budget).forecast(inputs, rows))))
+    experiment, trial = lab.experiment(
+        "Replay some of the old rows among the new", own, {"preprocess": {"replay": True}}
+    )
+    return replace(found, replay=(experiment, gone_on(trial)))

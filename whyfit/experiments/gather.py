@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import MATERIAL, Evidence, Forgetting, Luck, Slice
-from whyfit.diagnosis.forgetting import has_forgotten
+from whyfit.diagnosis.evidence import MATERIAL, Evidence, Luck, Slice
 from whyfit.diagnosis.leakage import MOST_UNEXPLAINED, restates
 from whyfit.diagnosis.luck import FEWEST_CANDIDATES
 from whyfit.diagnosis.mismatch import is_harmed
@@ -45,8 +44,8 @@ def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callabl
     lab, as_run, allowed = Lab(budget), run.evidence, 0.9 * max(seconds, LEAST_SECONDS_ON_A_LARGE_TABLE)
     for _, trial, spent in run.explored.rivals if run.explored else ():
         lab.remember(trial, spent)
-    # `auto` leaves no time to fit a costly winner again, so leaks are looked for with its cheap first model.
-    suspect = run.explored.rivals[0][1] if run.explored and run.explored.rivals and _is_costly(run, budget) else run.own
+    # `auto` leaves no time to fit a costly winner again, so leaks are looked for with a cheap model.
+    suspect = (_is_costly(run, budget) and run.explored and run.explored.stand_in) or run.own
     allowance, leaks = Budget.of(allowed), Leaks(suspect, lab, run.test)
     leaks.search(run.pipeline, as_run.test.own if as_run.test else None)
     honest = run if leaks.honest is suspect else lab.guarded("The run without its leak", lambda: _redone(run, leaks))
@@ -103,7 +102,9 @@ class _Inquiry:
             evidence = guarded("Explaining the test loss", lambda: self._on_test(evidence, runner)) or evidence
 
         if own.study.parent:
-            evidence = replace(evidence, forgetting=guarded("Looking for forgetting", self._forgetting))
+            evidence = replace(
+                evidence, forgetting=guarded("Looking for forgetting", lambda: forgetting(run, self.lab))
+            )
         failed = better_solved(evidence) or self.frugal  # a failed fit's learning curve says nothing
         drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
         evidence = replace(
@@ -129,10 +130,6 @@ class _Inquiry:
                 }
             drawn["bias_variance"] = extras.guarded("Bias and variance", lambda: bias_and_variance(own, best, extras))
         return replace(evidence, curves=evidence.curves.model_copy(update=drawn), unmeasured=extras.untested)
-
-    def _forgetting(self) -> Forgetting | None:
-        found = forgetting(self.run, self.lab, with_remedy=False)
-        return forgetting(self.run, self.lab, with_remedy=True) if has_forgotten(found) else found
 
     def _left_out(self) -> list[str]:
         """The ignored columns that are fit to learn from: no id, no leak, and none that the test rows lack."""

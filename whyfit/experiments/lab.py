@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import Fit, Outcome
+from whyfit.diagnosis.evidence import Experiment, Fit, Outcome
 from whyfit.estimate import Estimate
 from whyfit.evaluation.bootstrap import Bootstrap
 from whyfit.evaluation.metrics import Metric
@@ -82,7 +82,7 @@ class Lab:
                 raise TimeoutError
             return experiment()
         except TimeoutError:
-            self.untested.append(f'There was no time for "{title}". Raise time_limit, or use "depth": "thorough".')
+            self.untested.append(f'There was no time for "{title}". Raise time_limit or, on a large table, the depth.')
         except Exception as error:
             log.exception("The experiment %r failed", title)
             self.untested.append(f'The experiment "{title}" failed: {error}')
@@ -97,6 +97,12 @@ class Lab:
                 raise TimeoutError
             self._known[key] = found, time.perf_counter() - start
         return self._known[key]
+
+    def experiment(self, title: str, own: Trial, change: Json) -> tuple[Experiment, Trial]:
+        study, candidate = own.study, changed(own, change)
+        trial, seconds = self.trial(study, candidate), self.timed(study, candidate)[1]
+        rerun, rows = study.plan.rerun_patch(candidate), len(study.labelled.rows)
+        return Experiment(title, rerun, measure(trial), "change", seconds, rows), trial
 
     def remember(self, trial: Trial, seconds: float = 0.0) -> None:
         self._known[id(trial.study), trial.candidate.key] = Search(trial, [], 0, []), seconds

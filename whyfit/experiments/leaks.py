@@ -8,9 +8,10 @@ from whyfit.evaluation.crossval import baseline
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.echoes import find_echo
-from whyfit.experiments.lab import Lab, changed, measure
+from whyfit.experiments.lab import Lab, affordable, changed, measure
 from whyfit.experiments.mixing import Mixing
 from whyfit.experiments.on_test import TestRows
+from whyfit.experiments.proposals import afresh
 from whyfit.families.protocol import Predictor
 from whyfit.pipeline import Pipeline
 from whyfit.record import Json
@@ -92,7 +93,12 @@ class Leaks:
         self.echo = echo = find_echo(run, self.lab, run.recipe.ignore)
         if echo is None or not leakage.restates(echo):
             return False
-        honest = self.lab.trial(run.study, changed(run, {"ignore": [*run.recipe.ignore, *echo.columns]}))
+        without, plan = {"ignore": [*run.recipe.ignore, *echo.columns]}, run.study.plan
+        # The family that `auto` chose won by the leak, and may be the worst without it.
+        others = (changed(run, afresh(run, probe).patch | without) for probe in plan.probes if plan.is_auto)
+        candidates = [changed(run, without), *(affordable(run.study, each) for each in others)]
+        trials = (self.lab.trial(run.study, each) for each in candidates)
+        honest = min(trials, key=lambda each: each.loss.validation)
         rerun = run.study.plan.rerun_patch(honest.candidate) | self.validation
         leak = Leak("column", echo.columns, rerun, measure(run), measure(honest), share=echo.unexplained)
         self.found.append(leak)

@@ -28,9 +28,11 @@ class Explored:
 
     trail: list[Step]
     rivals: list[tuple[str, Trial, float]]
-    """On the run's own folds, with their titles and their seconds. The first is a cheap one."""
+    """On the run's own folds, with their titles and their seconds."""
     seconds: float
     """That the winner takes to cross-validate."""
+    stand_in: Trial | None
+    """A cheap model that can learn a leak by heart."""
 
 
 def bare_evidence(study: Study, family: str, baseline: Fit, own: Fit) -> Evidence:

@@ -6,11 +6,11 @@ import numpy as np
 
 from whyfit.arrays import Floats
 from whyfit.data.table import ColumnType
-from whyfit.diagnosis.evidence import Experiment, Fragility, Shaken
+from whyfit.diagnosis.evidence import Fragility, Shaken
 from whyfit.evaluation import crossval
 from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.trial import Trial
-from whyfit.experiments.lab import Lab, changed, measure
+from whyfit.experiments.lab import Lab
 
 STEP = 0.05
 """Of each column's deviation."""
@@ -24,10 +24,8 @@ def fragility(own: Trial, lab: Lab) -> Fragility | None:
     found = Fragility(STEP, as_it_is)
     if own.recipe.preprocess.augment:
         return found
-    study, candidate = own.study, changed(own, {"preprocess": {"augment": {"noise": 3 * STEP, "copies": 3}}})
-    trial, seconds = lab.trial(study, candidate), lab.timed(study, candidate)[1]
-    title, change = "Add three noisy copies of each training row", study.plan.rerun_patch(candidate)
-    experiment = Experiment(title, change, measure(trial), "change", seconds, len(study.labelled.rows))
+    noisy = {"preprocess": {"augment": {"noise": 3 * STEP, "copies": 3}}}
+    experiment, trial = lab.experiment("Add three noisy copies of each training row", own, noisy)
     return replace(found, remedy=experiment, augmented=_shaken(trial, lab))
 
 

@@ -23,6 +23,9 @@ class Inheritance:
                 raise SpecError(
                     f'The model\'s {name} is "{self.patch[name]}". Use that, or train a new one.', f"/{name}"
                 )
+        ignored = document.get("ignore")
+        if isinstance(ignored, list) and any(name not in self.patch["ignore"] for name in ignored):
+            raise SpecError("The model's columns are fixed, and all others are ignored. Leave `ignore` out.", "/ignore")
         stated = {name: value for name, value in document.items() if value is not None}
         return patch.apply(self.patch, stated) | {"ignore": self.patch["ignore"]}
 

@@ -29,6 +29,13 @@ def test_intervals_cover_what_they_claim_where_errors_are_small_and_where_they_a
         assert inside[fresh["x"] < 3].mean() == pytest.approx(inside[fresh["x"] > 8].mean(), abs=0.06)
 
 
+def test_with_a_log_target_intervals_are_on_its_scale():
+    frame = mixed(300).with_columns(pl.col("y").exp())
+    reply = fit(frame, "ridge", preprocess={"target": "log"}).model.predict(frame, interval=0.9)
+    (low, high), middle = np.transpose(reply.intervals), np.array(reply.predictions)
+    np.testing.assert_allclose(low * high, middle**2)
+
+
 def test_an_interval_that_cannot_be_given_is_refused():
     with pytest.raises(DataError, match=r"Ask for 0\.9523 or less"):
         fit(mixed(20), "ridge").model.predict(mixed(1), interval=0.99)
@@ -93,7 +100,7 @@ def test_pandas_polars_dicts_and_mlflow_s_bodies_give_the_same_predictions():
         f'{{"dataframe_{orient}": {table.to_json(orient=orient, double_precision=15)}}}'.encode()
         for orient in ("split", "records")
     )
-    for given in (rows, table, rows.to_dicts(), *bodies):
+    for given in (rows, table, rows.to_dicts(), {"rows": rows.to_dicts()}, rows.lazy(), *bodies):
         assert model.predict(given).predictions == pytest.approx(model.predict(csv(rows)).predictions)
     assert model.predict(table[:0]).predictions == []
 

@@ -65,8 +65,15 @@ def test_a_short_limit_still_gives_a_model():
     assert skill(result) > 0.2
 
 
+def test_a_leak_is_found_though_there_is_no_time_to_fit_the_winner_again(monkeypatch):
+    monkeypatch.setattr("whyfit.experiments.gather.REFITS", 10**6)
+    frame = pl.concat([curved(100).with_columns(pl.col("y").shuffle(0))] * 4)
+    assert whyfit.train(frame, {"target": "y"}).report.diagnosis.verdict == "leakage"
+
+
 def test_it_keeps_the_preprocessing_that_is_stated_and_reports_a_leak_without_removing_it():
     frame = curved(400).with_columns(echo=pl.col("y") * 3)
     report = whyfit.train(frame, {"target": "y", "preprocess": {"scale": "minmax"}}).report
     assert (report.resolved["preprocess"]["scale"], report.resolved["ignore"]) == ("minmax", [])
     assert (report.diagnosis.verdict, report.diagnosis.remedies[0].patch["ignore"]) == ("leakage", ["echo"])
+    assert report.diagnosis.remedies[0].measured.after < 0.5 * report.diagnosis.scores.baseline
