@@ -1,8 +1,11 @@
 """Blobs in S3, with an API and a worker that share no folder."""
 
 import os
+import socket
 import subprocess
 import time
+from contextlib import ExitStack, contextmanager, suppress
+from threading import Thread
 
 import pytest
 
@@ -45,6 +48,52 @@ def test_a_worker_on_another_machine_trains_from_the_bucket(s3, tmp_path):
         for path in (f"/runs/{run['id']}", f"/datasets/{test}"):
             assert api.http.delete(path).status_code == 204
         assert blobs.written_at(blobs.run(run["id"])) == blobs.written_at(blobs.dataset(test)) == 0
+
+
+@contextmanager
+def relay(port, to):
+    """A way to the server that is there only within the block."""
+    ends = []
+
+    def carry(source, sink):
+        with suppress(OSError):
+            while chunk := source.recv(2**16):
+                sink.sendall(chunk)
+
+    def accept():
+        with suppress(OSError):
+            while True:
+                ends.extend(pair := (door.accept()[0], socket.create_connection(("127.0.0.1", to))))
+                for way in (pair, pair[::-1]):
+                    Thread(target=carry, args=way, daemon=True).start()
+
+    door = socket.create_server(("127.0.0.1", port))
+    Thread(target=accept, daemon=True).start()
+    try:
+        yield
+    finally:
+        for end in (door, *ends):
+            with end, suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+
+def test_a_run_waits_for_a_bucket_that_is_away(s3, tmp_path):
+    shared = {"WHYFIT_STORAGE_URL": "s3://models/four", "WHYFIT_DATABASE_URL": f"sqlite:///{tmp_path}/shared.db", **s3}
+    ports, log = (servers.free_port(), int(s3["AWS_ENDPOINT_URL"].rpartition(":")[2])), tmp_path / "log"
+    with ExitStack() as stack:
+        shared["WHYFIT_BROKER_URL"] = stack.enter_context(servers.Redis()).url
+        api = stack.enter_context(Service(tmp_path, [*API_ALONE, "--data-dir", "api"], **shared))
+        with relay(*ports):
+            own, file = (
+                shared | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports[0]}"},
+                stack.enter_context(log.open("w")),
+            )
+            stack.enter_context(Process(tmp_path, [WHYFIT, "worker", "--data-dir", "worker"], file, file, **own))
+            api.wait_until_warm()
+        run = api.submit({"dataset": api.upload(csv(mixed())), "target": "y", "model": {"family": "ridge"}, **QUICK})
+        eventually(lambda: "Waiting for the bucket" in log.read_text(), 60)
+        with relay(*ports):
+            assert api.finish(run)["status"] == "succeeded"
 
 
 def stored(blobs, name):

@@ -87,7 +87,8 @@ def find_readings(
                 mark = "point"
             else:
                 mark, in_doubt = usual, usual is None or (separator == "," and not seen[Seen.HAS_COMMA])
-            readings.append(Reading(kind, mark if mark == "comma" or seen[Seen.HAS_COMMA] else known, in_doubt))
+            matters = mark == "comma" or seen[Seen.HAS_COMMA] or (options.decimal and seen[Seen.AMBIGUOUS])
+            readings.append(Reading(kind, mark if matters else known, in_doubt))
     return readings
 
 

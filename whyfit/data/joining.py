@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from whyfit.data.rereading import FEW_LEVELS
 from whyfit.data.table import Column, ColumnType, Table
 from whyfit.data.words import MOST_SPELLINGS, kind_of_words
@@ -67,6 +69,12 @@ def _join(name: str, parts: dict[int, Column], tables: Sequence[Table], notes: l
         for words_at, column in words.items():
             if not _are_codes(other, tables[words_at].levels(column.name)):
                 raise _conflict(name, filled, other_at, words_at)
+    grouped = [at for at, c in numeric.items() if c.notation == "comma" and (c.max or 0) >= 1000]
+    for other_at in (at for at, c in numeric.items() if grouped and _may_be_thousands(c, tables[at])):
+        raise DataError(
+            f'In "{name}" a point separates thousands in dataset {grouped[0] + 1}, and may do so in dataset '
+            f"{other_at + 1}, where it was read as a decimal mark. Upload the latter again with `decimal` set."
+        )
     if words:
         notes.append(f'"{name}" holds whole numbers in dataset {at + 1} and codes in another, so it is a category.')
         return Joined(name, parts, ColumnType.CATEGORY)
@@ -84,6 +92,16 @@ def _are_codes(numbers: Column, levels: list[str]) -> bool:
     digits = [level for level in levels if level.isdecimal()]
     coded = len(digits) == len(levels) or any(re.fullmatch(r"0\d+|\d{16,}", level) for level in digits)
     return numbers.whole and (coded or (bool(digits) and numbers.distinct <= FEW_LEVELS))
+
+
+def _may_be_thousands(column: Column, table: Table) -> bool:
+    """Whether every fraction could have been written as 1.234, and some can have been written in no shorter way."""
+    if table.format != "csv" or column.notation or column.whole:
+        return False
+    values = np.abs(table.values(column.name))
+    digits = 1000 * values[values % 1 > 0]
+    is_grouped = (np.abs(digits - digits.round()) < 1e-6) & (digits > 1000) & (digits < 10**6)
+    return bool(is_grouped.all() and (digits.round() % 10).any())
 
 
 def _notation(columns: Sequence[Column]) -> str | None:

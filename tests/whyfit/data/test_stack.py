@@ -90,3 +90,13 @@ def test_limits_apply_to_the_total(stacked, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 3)
     with pytest.raises(TooLargeError, match="3 rows"):
         stacked("x\n1\n2\n", "x\n3\n4\n")
+
+
+def test_points_that_may_separate_thousands_as_in_another_month_are_asked_about(stacked):
+    january, february = "sum;n\n1.234.567;1\n2.500;2\n", "sum;n\n1.234;3\n987;4\n"
+    with pytest.raises(DataError, match=r'"sum" a point separates thousands in dataset 1.*`decimal`'):
+        stacked(january, february)
+    assert stacked(january, "sum,n\n1.25,3\n0.125,4\n").values("sum").tolist() == [1234567, 2500, 1.25, 0.125]
+    for mark, value in [("comma", 1234), ("point", 1.234)]:
+        both = [read_table(january.encode()), read_table(february.encode(), ReadOptions(decimal=mark))]
+        assert stack(both).values("sum").tolist() == [1234567, 2500, value, 987]
