@@ -5,26 +5,15 @@ import re
 import time
 
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app import pages
 from app.loopback import is_loopback
 from app.problems import problem
 
 OPEN_PATHS = ("/healthz", "/readyz")
 COOKIE, COOKIE_SECONDS = "whyfit_session", 12 * 3600
-SIGN_IN = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>whyfit: sign in</title>
-<form method="dialog">
-  <label>API key <input type="password" required autofocus></label> <button>Sign in</button> <output></output>
-</form>
-<script>
-document.forms[0].onsubmit = async () => {
-  const headers = {Authorization: "Bearer " + document.querySelector("input").value.trim()};
-  const reply = await fetch("/session", {method: "POST", headers}).catch(() => ({}));
-  if (reply.ok) location.reload(); else document.querySelector("output").value = "That is not the key.";
-};
-</script>"""
 
 
 class Access:
@@ -58,8 +47,8 @@ def _unless_keyed(request: HTTPConnection, key: str) -> Response | None:
     if cookie and int(cookie[1]) > time.time() and hmac.compare_digest(cookie[0], session(key, int(cookie[1]))):
         return _unless_own_page(request, "http", "https")  # SameSite lets in a page on another port of this host
     challenge = {"WWW-Authenticate": "Bearer"}
-    if request.scope["method"] == "GET" and "text/html" in request.headers.get("accept", ""):
-        return HTMLResponse(SIGN_IN, 401, challenge | {"X-Frame-Options": "DENY"})
+    if pages.is_wanted(request):
+        return pages.page("sign_in.html", 401, challenge)
     return problem(401, "unauthorized", 'Send "Authorization: Bearer KEY".', challenge)
 
 

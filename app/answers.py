@@ -15,6 +15,8 @@ from whyfit.errors import WhyfitError
 from whyfit.evaluation.held_out import HeldOut
 from whyfit.model import Model
 from whyfit.record import Json
+from whyfit.report import page
+from whyfit.report.contents import Contents, Facts
 from workers.process import give_way, when_input_closes
 
 REFUSED = 3
@@ -46,6 +48,10 @@ def held_out(file: Path, format: str) -> str:
     return (exports.as_csv if format == "csv" else exports.as_json)(HeldOut.load(file))
 
 
+def report(facts: Facts, model: Model, held_out: Path) -> str:
+    return page.render(Contents(facts, model.describe(), HeldOut.load(held_out)))
+
+
 def main() -> None:
     """Reads a job from standard input. The job names the open files of its body and of its reply."""
     job = from_json(sys.stdin.buffer.readline())
@@ -67,6 +73,8 @@ def main() -> None:
 
 def _answer(job: Json) -> str:
     file = Path(job["file"])
+    if "facts" in job:
+        return report(Facts(**job["facts"]), model_file.load(file), Path(job["held_out"]))
     if "format" in job:
         return held_out(file, job["format"])
     if "body" not in job:

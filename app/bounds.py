@@ -19,7 +19,7 @@ import psutil
 from anyio import CapacityLimiter, to_thread
 from cachetools import LRUCache, cached
 from fastapi import Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic_core import from_json, to_json
 
 from app import answers
@@ -31,6 +31,7 @@ from whyfit.answers.contributions import ORDERS
 from whyfit.errors import TooLargeError
 from whyfit.model import Model
 from whyfit.record import Json
+from whyfit.report.contents import Facts
 from workers.process import environment_without_secrets, spawn
 
 T = TypeVar("T")
@@ -79,6 +80,11 @@ class Bounded:
             return await self._apart({"file": file, "format": format}, media_type)
         return Response(await self._here(lambda: answers.held_out(file, format)), media_type=media_type)
 
+    async def report(self, facts: Facts, file: Path, held_out: Path) -> Response:
+        if file.stat().st_size > SMALL_MODEL_BYTES or held_out.stat().st_size > SMALL_FILE_BYTES:
+            return await self._apart({"file": file, "held_out": held_out, "facts": facts}, "text/html")
+        return HTMLResponse(await self._here(lambda: answers.report(facts, self._model(file), held_out)))
+
     def _few_predictions(self, file: Path, body: bytes, options: PredictQuery) -> str | None:
         """None if they may be many."""
         model = self._model(file)
@@ -117,7 +123,7 @@ class Bounded:
         with spawn("answer", environment_without_secrets(), files=files) as process:
             try:
                 assert process.stdin
-                process.stdin.write(to_json(job) + b"\n")
+                await to_thread.run_sync(process.stdin.write, to_json(job) + b"\n")  # a long one fills the pipe
                 deadline, usage = time.monotonic() + seconds, psutil.Process(process.pid)
                 while process.poll() is None:
                     with suppress(psutil.NoSuchProcess):

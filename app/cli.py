@@ -3,9 +3,13 @@
 import argparse
 import importlib
 import os
+import signal
 import sys
 from pathlib import Path
+from typing import NoReturn
 
+from app.commands import arguments as user
+from app.commands.terminal import plain
 from whyfit.errors import WhyfitError
 from workers import logs
 
@@ -13,20 +17,37 @@ CHILDREN = {"trainer": "workers.child", "answer": "app.answers"}
 """Commands that only a worker or the API runs."""
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"whyfit: {plain(message)}. See `{self.prog} --help`.\n")
+
+
 def main() -> None:
     arguments = _parser().parse_args()
+    is_service = arguments.command not in user.NAMES
+    try:
+        if is_service:
+            _run_service(arguments)
+        else:
+            importlib.import_module(f"app.commands.{arguments.command}").run(arguments)
+            sys.stdout.flush()
+    except WhyfitError as error:
+        sys.exit(f"whyfit: {plain(error)}")
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    except (OSError, MemoryError) as error:
+        if is_service:
+            raise
+        sys.exit(f"whyfit: {plain(error) or 'The memory ran out. Use fewer rows or features.'}")
+    except KeyboardInterrupt:
+        if not is_service:
+            os._exit(128 + signal.SIGINT)  # without waiting for the solvers' threads
+
+
+def _run_service(arguments: argparse.Namespace) -> None:
     logs.start()
     if getattr(arguments, "data_dir", None):
         os.environ["WHYFIT_DATA_DIR"] = arguments.data_dir
-    try:
-        _run(arguments)
-    except WhyfitError as error:
-        sys.exit(f"whyfit: {error}")
-    except KeyboardInterrupt:
-        pass
-
-
-def _run(arguments: argparse.Namespace) -> None:
     if module := CHILDREN.get(arguments.command):
         importlib.import_module(module).main()
         return
@@ -51,10 +72,9 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "whyfit", description="Train a model on a table and find out why it is not better."
-    )
+    parser = _Parser("whyfit", description="Train a model on a table and find out why it is not better.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    user.add(commands)
     serve = commands.add_parser("serve", help="run the API and a worker")
     api = commands.add_parser("api", help="run the API alone")
     worker = commands.add_parser("worker", help="run a worker alone")

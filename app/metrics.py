@@ -8,11 +8,11 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from app.replies import Status
 from db import deliveries, roster, runs
 from db.database import Database
 from db.errors import UnavailableError
 from db.tables import CPU, GPU, now
+from whyfit.replies import Status
 
 SECONDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 120)
 

@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from app import pages
 from db import blobs
 from db.errors import ConflictError, DiskFullError, NotFoundError, QueueFullError, UnavailableError
 from whyfit.errors import Fault, SpecError, TooLargeError, WhyfitError
@@ -67,7 +68,13 @@ def install(app: FastAPI) -> None:
         status = next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 422)
         pause = "1" if error.code == "run_unfinished" else "5" if status >= 429 else None
         faults = error.faults if isinstance(error, SpecError) else ()
-        return problem(status, error.code, str(error), {"Retry-After": pause} if pause else None, faults)
+        headers = {"Retry-After": pause} if pause else None
+        if pages.is_wanted(request):
+            run_id = request.path_params.get("run_id") if status == 409 else None
+            return pages.page(
+                "problem.html", status, headers, title=HTTPStatus(status).phrase, detail=error, run_id=run_id
+            )
+        return problem(status, error.code, str(error), headers, faults)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:

@@ -14,7 +14,7 @@ import httpx
 from pydantic_core import to_json
 from standardwebhooks import Webhook
 
-from app.replies import RunReply
+from app.replies import of_run
 from db import deliveries
 from db.database import Database
 from db.errors import UnavailableError
@@ -91,7 +91,7 @@ class Sender:
     def _try(self, run: Run) -> bool:
         """False if it is worth trying again. The URL is never logged, as it may hold a token."""
         message_id, sent_at = f"msg_{run.id}", now()
-        body = to_json({"type": f"run.{run.status}", "timestamp": run.finished_at, "data": RunReply.of(run)})
+        body = to_json({"type": f"run.{run.status}", "timestamp": run.finished_at, "data": of_run(run)})
         headers = {
             "content-type": "application/json",
             "webhook-id": message_id,

@@ -25,6 +25,11 @@ def page(session: Session, limit: int, cursor: int | None) -> tuple[Sequence[Dat
     return listing.page(session, Dataset, _WHOLE, limit, cursor)
 
 
+def latest(session: Session, count: int) -> Sequence[Dataset]:
+    """Without their profiles."""
+    return listing.page(session, Dataset, select(Dataset), count, None)[0]
+
+
 def delete(session: Session, dataset_id: str) -> None:
     dataset = listing.find(session, Dataset, select(Dataset).with_for_update(), dataset_id)
     trains = select(RunDataset).where(RunDataset.run_number == Run.number, RunDataset.dataset_id == dataset_id)

@@ -11,6 +11,8 @@ from db import deliveries, events, listing
 from db.errors import ConflictError, QueueFullError
 from db.tables import UNFINISHED, Delivery, Event, FoldMetric, Installation, Run, RunDataset, Tag, now
 
+MOST_RELATIVES = 30
+
 _LATEST_EVENT = select(func.max(Event.number)).where(Event.run_number == Run.number).scalar_subquery()
 _STATES = select(Run.id, Run.status, _LATEST_EVENT).where(Run.id.in_(bindparam("ids", expanding=True)))
 _ONE_AT_A_TIME = select(Installation.id).with_for_update()
@@ -110,6 +112,21 @@ def page(
     if dataset_id is not None:
         query, order = query.join(RunDataset).where(RunDataset.dataset_id == dataset_id), RunDataset.run_number
     return listing.page(session, Run, query, limit, cursor, order)
+
+
+def relatives(session: Session, run: Run) -> list[Run]:
+    """Itself, its nearest forebears, and the latest runs that come from any of them. Oldest first."""
+    found = [run]
+    while len(found) < MOST_RELATIVES // 2 and (
+        parent := session.scalar(select(Run).filter_by(id=found[-1].parent or ""))
+    ):
+        found.append(parent)
+    newest = found
+    while newest and (room := MOST_RELATIVES - len(found)):
+        unseen = Run.parent.in_(each.id for each in newest), Run.id.not_in(each.id for each in found)
+        newest = list(session.scalars(select(Run).where(*unseen).order_by(Run.number.desc()).limit(room)))
+        found = [*found, *newest]
+    return sorted(found, key=lambda each: each.number)
 
 
 def metrics(session: Session, run: Run) -> dict[str, Any]:

@@ -83,7 +83,7 @@ class Dataset(Listed):
 
 class Run(Listed):
     __tablename__ = "runs"
-    __table_args__ = tuple(Index(None, column, "number") for column in ("status", "verdict"))
+    __table_args__ = tuple(Index(None, column, "number") for column in ("status", "verdict", "parent"))
 
     # No foreign keys: a finished run outlives its datasets and its parent.
     test_dataset_id: Mapped[str | None] = mapped_column(String(24))

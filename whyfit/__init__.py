@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from whyfit.checking import check
+    from whyfit.client import Client
     from whyfit.model_file import load
     from whyfit.training import train
 
-__all__ = ["check", "load", "train"]
+__all__ = ["Client", "check", "load", "train"]
 
-_HOMES = {"check": "whyfit.checking", "load": "whyfit.model_file", "train": "whyfit.training"}
+_HOMES = {
+    "Client": "whyfit.client",
+    "check": "whyfit.checking",
+    "load": "whyfit.model_file",
+    "train": "whyfit.training",
+}
 
 
 def __getattr__(name: str) -> Any:

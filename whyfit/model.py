@@ -31,19 +31,8 @@ from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.target import LARGEST
 from whyfit.record import Json, Label, Record
+from whyfit.replies import Predictions
 from whyfit.task import Forecast, Goal
-
-
-class Predictions(Record):
-    predictions: list[Label]
-    classes: list[Label] | None = None
-    probabilities: list[list[float]] | None = None
-    intervals: list[tuple[float, float]] | None = None
-    bases: list[float] | None = None
-    """The answer for a typical row: a number, or the probability of the class that was predicted."""
-    contributions: list[dict[str, float]] | None = None
-    """By column. They add up to this row's answer, less the base."""
-    warnings: list[str]
 
 
 class Description(Record):
@@ -128,7 +117,7 @@ class Model:
         if interval is not None:
             transform = self.preprocess.target
             ends = Residuals(**self.arrays["residuals"]).around(target.forward(transform, forecast.values), interval)
-            reply["intervals"] = [*map(tuple, target.backward(transform, ends).tolist())]
+            reply["intervals"] = target.backward(transform, ends).tolist()
         if explain:
             reply["bases"], reply["contributions"] = contributions(self.pipeline, inputs, self._typical, labels)
         return Predictions.model_construct(**reply)

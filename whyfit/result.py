@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from html import escape
 
 import numpy as np
 
@@ -47,6 +48,21 @@ class Result:
     def parent(self) -> Parent:
         """For `whyfit.check`, or for `whyfit.train` to go on from."""
         return Parent(self.model, self.keepsake)
+
+    def html(self) -> str:
+        """The report, as a page that needs nothing else."""
+        from whyfit.report import page
+        from whyfit.report.contents import Contents, Facts
+
+        return page.render(Contents(Facts(**dict(self.report)), self.model.describe(), self.held_out))
+
+    def _repr_html_(self) -> str:
+        """For a notebook. The frame keeps the page's style and scripts apart from the notebook's."""
+        look = 'title="whyfit report" style="width: 100%; height: 44rem; border: 0"'
+        return f'<iframe sandbox="allow-scripts" {look} srcdoc="{escape(self.html())}"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"<whyfit result, {self.report.diagnosis.verdict}: {self.report.diagnosis.summary!r}>"
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from app import uploads
 from app.bodies import FileBody
 from app.context import Service
 from app.idempotency import Key
-from app.replies import DatasetReply, Page
+from app.replies import of_dataset
 from app.routes.parameters import FILE_CONTENT, Cursor, Limit, body_of
 from db import datasets
 from whyfit.data.limits import MAX_BYTES
 from whyfit.data.options import ReadOptions
+from whyfit.replies import DatasetReply, Page
 from whyfit.spec.fields import PRINTABLE
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
@@ -30,20 +31,20 @@ async def upload_dataset(
     options = ReadOptions(**query.model_dump(exclude={"name"}))
     dataset = await uploads.store(service, FileBody(request, MAX_BYTES), query.name, options, key)
     response.headers["Location"] = f"/datasets/{dataset.id}"
-    return DatasetReply.of(dataset)
+    return of_dataset(dataset)
 
 
 @router.get("")
 def list_datasets(service: Service, limit: Limit = 50, cursor: Cursor = None) -> Page[DatasetReply]:
     with service.database.read() as session:
         found, following = datasets.page(session, limit, cursor)
-    return Page[DatasetReply](items=[DatasetReply.of(dataset) for dataset in found], next=following)
+    return Page[DatasetReply](items=[of_dataset(dataset) for dataset in found], next=following)
 
 
 @router.get("/{dataset_id}")
 def get_dataset(dataset_id: str, service: Service) -> DatasetReply:
     with service.database.read() as session:
-        return DatasetReply.of(datasets.get(session, dataset_id))
+        return of_dataset(datasets.get(session, dataset_id))
 
 
 @router.delete("/{dataset_id}", status_code=204)

@@ -11,7 +11,7 @@ Cursor = Annotated[int | None, Query(ge=0, lt=2**31, description="The `next` of 
 
 _FILE = {"type": "string", "format": "binary"}
 FILE_CONTENT: Json = {
-    "text/csv": {"schema": _FILE},
+    "application/octet-stream": {"schema": _FILE},
     "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}},
 }
 

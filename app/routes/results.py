@@ -4,30 +4,47 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 
+from app import pages, reports
 from app.answers import PredictQuery
 from app.bodies import FileBody
 from app.bounds import blocks
 from app.context import Context, Service
-from app.replies import DiagnosisReply
 from app.routes.parameters import FILE_CONTENT, body_of
 from app.waiting import Wait
 from db import blobs, runs
 from whyfit.figures import Metrics
-from whyfit.model import Description, Predictions
+from whyfit.model import Description
+from whyfit.replies import DiagnosisReply, Predictions
 
 router = APIRouter(tags=["results"])
 
 MOST_PREDICT_BYTES = 2**28
+_ZIP = dict.fromkeys(["application/octet-stream", "application/zip"], FILE_CONTENT["application/octet-stream"])
+"""Generators of clients know only the first."""
 _ROWS = {"type": "object", "properties": {"rows": {"type": "array", "items": {"type": "object"}}}, "required": ["rows"]}
 
 
-@router.get("/diagnose/{run_id}")
-async def get_diagnosis(run_id: str, service: Service, wait: Wait) -> DiagnosisReply:
+@router.get("/diagnose/{run_id}", response_model=DiagnosisReply, responses={200: {"content": {"text/html": {}}}})
+async def get_diagnosis(
+    run_id: str, request: Request, response: Response, service: Service, wait: Wait
+) -> DiagnosisReply | Response:
+    """Why the model is not better, and the remedies that were tried. A browser gets the report."""
     if wait:
         await service.ended(await run_in_threadpool(service.run, run_id), wait)
+    if pages.is_wanted(request):
+        return await reports.report(service, run_id, is_served=True)
+    response.headers["Vary"] = "Accept"
     return await run_in_threadpool(_diagnosis, service, run_id)
+
+
+@router.get("/runs/{run_id}/report", response_class=HTMLResponse)
+async def get_report(run_id: str, service: Service) -> Response:
+    """The report as one file that needs nothing else."""
+    reply = await reports.report(service, run_id, is_served=False)
+    reply.headers["Content-Disposition"] = f'attachment; filename="whyfit-{run_id}.html"'
+    return reply
 
 
 @router.get("/runs/{run_id}/metrics")
@@ -50,7 +67,7 @@ async def get_model(run_id: str, service: Service) -> Response:
     return await service.bounded.description(await run_in_threadpool(service.result, run_id, blobs.MODEL))
 
 
-@router.get("/runs/{run_id}/model/file", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
+@router.get("/runs/{run_id}/model/file", response_class=Response, responses={200: {"content": _ZIP}})
 def get_model_file(run_id: str, service: Service) -> Response:
     """For `whyfit.load`."""
     file = service.result(run_id, blobs.MODEL).open("rb")  # once open, it outlasts the run's deletion

@@ -11,13 +11,14 @@ from app.bodies import json_object
 from app.context import Context, Service
 from app.idempotency import Key
 from app.parents import CheckBody
-from app.replies import DryRunReply, Page, RunReply, Status
+from app.replies import DryRunReply, of_run
 from app.routes.parameters import Cursor, Limit, body_of
 from app.waiting import Wait
 from db import runs
 from db.errors import UnavailableError
 from whyfit.diagnosis.records import Verdict
 from whyfit.record import Json
+from whyfit.replies import Page, RunReply, Status
 from whyfit.spec import patch
 from whyfit.spec.fields import PRINTABLE
 
@@ -64,23 +65,26 @@ def list_runs(
     verdict: Verdict | None = None,
     dataset: Filter = None,
     tag: Filter = None,
+    parent: Filter = None,
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> Page[RunReply]:
     with service.database.read() as session:
-        found, following = runs.page(session, limit, cursor, tag, dataset, status=status, verdict=verdict)
-    return Page[RunReply](items=[RunReply.of(run) for run in found], next=following)
+        found, following = runs.page(
+            session, limit, cursor, tag, dataset, status=status, verdict=verdict, parent=parent
+        )
+    return Page[RunReply](items=[of_run(run) for run in found], next=following)
 
 
 @router.get("/{run_id}")
 async def get_run(run_id: str, service: Service, wait: Wait) -> RunReply:
-    return RunReply.of(await service.ended(await run_in_threadpool(service.run, run_id), wait))
+    return of_run(await service.ended(await run_in_threadpool(service.run, run_id), wait))
 
 
 @router.post("/{run_id}/cancel")
 def cancel_run(run_id: str, service: Service) -> RunReply:
     with service.database.write() as session:
-        return RunReply.of(runs.cancel(session, run_id))
+        return of_run(runs.cancel(session, run_id))
 
 
 @router.delete("/{run_id}", status_code=204)
@@ -101,4 +105,4 @@ async def _start(
     response.headers["Location"] = f"/runs/{run.id}"
     with suppress(UnavailableError):  # it has been accepted, and a 503 would have it sent again
         run = await service.ended(run, wait)
-    return RunReply.of(run)
+    return of_run(run)

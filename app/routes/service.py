@@ -9,8 +9,9 @@ from fastapi.responses import PlainTextResponse
 from app import access
 from app.context import Service
 from app.problems import NotReadyError
-from app.replies import Health, Page, WorkerReply
+from app.replies import Health, WorkerReply
 from db import roster
+from whyfit.replies import Page
 
 router = APIRouter(tags=["service"])
 

@@ -9,6 +9,7 @@ import pytest
 from app.access import COOKIE, session
 from app.api import create_app
 from app.context import Context
+from app.routes import pages
 from db.settings import Settings
 from db.store import Store
 from tests.support.service import API_ALONE, WHYFIT, Service, clean_environment
@@ -40,7 +41,8 @@ def test_with_a_key_no_route_but_the_probes_is_open(keyed, tmp_path):
     store = Store.open(Settings(data_dir=tmp_path, database_url=None, broker_url=None, storage_url=None))
     app = create_app(Context(store, Queue(store.settings)))
     paths = {*app.openapi()["paths"], *(route.path for route in app.routes if hasattr(route, "path"))}
-    assert {"/docs", "/openapi.json", "/metrics", "/runs/{run_id}/events"} < paths
+    paths |= {route.path for route in pages.router.routes}
+    assert {"/", "/docs", "/openapi.json", "/metrics", "/runs/{run_id}/events"} < paths
     wrong = [
         {},
         {"Authorization": f"Bearer {KEY}x"},

@@ -53,6 +53,7 @@ def test_a_data_folder_answers_as_it_did_and_its_queued_run_is_trained(folder, t
             assert_holds(service.get(call), reply, call)
         for run_id, reply in recorded["predictions"].items():
             assert_holds(service.predict({"id": run_id}, recorded["rows"]), answers(reply))
+            assert "How the verdict was reached" in service.http.get(f"/runs/{run_id}/report").text
         run = service.finish({"id": recorded["queued"]})
         assert run["status"] == "succeeded", run
         assert run["scores"]["test"] < run["scores"]["baseline"] / 2

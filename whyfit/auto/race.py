@@ -92,7 +92,8 @@ class Race:
 
     def _tune(self, heat: Heat, entries: list[Entry]) -> list[Entry]:
         """Those that are close to the leader. What one does not use of its time goes to the next."""
-        close = sorted(filter(heat.is_close, entries), key=lambda each: FAMILIES[each.family].elasticity)
+        close = [*filter(heat.is_close, entries)] or [min(entries, key=lambda each: each.loss)]  # the stand-in may lead
+        close.sort(key=lambda each: FAMILIES[each.family].elasticity)
         allowed = Budget.of(min(TUNING * self.limit, 0.4 * self.budget.left))
         shares = [1 if each is close[-1] else 0.3 for each in close]
         return [tuned(heat, each, allowed.share(share), self.budget) for each, share in zip(close, shares, strict=True)]
@@ -159,7 +160,7 @@ class Race:
         found, whole = self._search(), [each for each in self.final.entries if is_whole(each)]
         rivals = [(each.title, each.trial, each.seconds) for each in whole]
         seconds = next(each.seconds for each in self.final.entries if each.trial is found.best)
-        return found, Explored(self.trail, rivals, seconds, self.stand_in and self.stand_in.trial)
+        return found, Explored(self.trail, rivals, seconds, self.stand_in.trial if self.stand_in else None)
 
 
 def _fewest(entries: list[Entry], mix: Mix | None) -> list[Entry]:

@@ -78,4 +78,6 @@ def shown(figure: SupportsFloat) -> str:
     value = float(figure)
     if math.isnan(value):
         return "not defined"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+    if 0.9995 <= value < 1:  # a score that is nearly perfect is not
+        return f"{value:.6g}"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from whyfit.diagnosis.records import Curves
+from whyfit.diagnosis.records import Curves, Shifted
 from whyfit.estimate import Estimate
 from whyfit.figures import Epoch
 from whyfit.record import Json, Label
@@ -63,6 +63,7 @@ class Shift:
     fault: Literal["empty_column", "new_categories"] | None = None
     planted: tuple[Outcome, Outcome] | None = None
     """On training rows: as they are, and with this column broken as it is in the test rows."""
+    drawn: Shifted | None = None
 
 
 @dataclass(frozen=True)

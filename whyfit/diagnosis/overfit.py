@@ -7,6 +7,9 @@ from whyfit.diagnosis.evidence import Evidence, Experiment
 from whyfit.diagnosis.optimization import better_solved
 from whyfit.record import Json
 
+OVERTRAINED = 1.02
+"""The last epoch's held-out loss, over the lowest."""
+
 
 def overfit(evidence: Evidence) -> Claim | None:
     """The model does far better on rows that it has seen, and restraining it helps on the others."""
@@ -38,6 +41,6 @@ def overfit(evidence: Evidence) -> Claim | None:
 def _overtraining(curve: Json) -> str:
     """The epoch after which the held-out loss only got worse."""
     losses = [math.inf if each is None else each for each in curve.get("validation", ())]
-    if not losses or losses[-1] <= 1.02 * min(losses):
+    if not losses or losses[-1] <= OVERTRAINED * min(losses):
         return ""
     return f"Overtraining began after epoch {curve['epoch'][losses.index(min(losses))]:,}."

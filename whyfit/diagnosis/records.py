@@ -93,6 +93,18 @@ class Decomposition(Split):
     by_epoch: dict[int, Split]
 
 
+class Shifted(Record):
+    """A column's shares of the training rows and of the test rows."""
+
+    column: str
+    description: str
+    is_binned: bool
+    values: list[float | str | None]
+    """The middles of bins, or the commonest categories. Null is missing."""
+    training: list[float]
+    test: list[float]
+
+
 class Curves(Record):
     learning: Json = {}  # noqa: RUF012
     complexity: Json = {}  # noqa: RUF012
@@ -102,6 +114,7 @@ class Curves(Record):
     calibration: Json = {}  # noqa: RUF012
     fragility: Json = {}  # noqa: RUF012
     bias_variance: Decomposition | None = None
+    shifts: list[Shifted] = []  # noqa: RUF012
 
 
 class Diagnosis(Record):

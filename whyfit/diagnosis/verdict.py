@@ -14,7 +14,7 @@ from whyfit.diagnosis.more_rows import Outlook, gain_of_refit, learning_curve, o
 from whyfit.diagnosis.no_signal import has_signal, no_signal
 from whyfit.diagnosis.optimization import optimization
 from whyfit.diagnosis.overfit import overfit
-from whyfit.diagnosis.records import Cause, Confidence, Diagnosis, ExperimentReport, Remedy, Verdict
+from whyfit.diagnosis.records import Cause, Confidence, Diagnosis, ExperimentReport, Remedy, Shifted, Verdict
 from whyfit.diagnosis.remedies import remedies
 from whyfit.diagnosis.underfit import underfit
 from whyfit.errors import quoted
@@ -62,7 +62,9 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
         findings=list(findings(evidence, [each.kind for each in claims], bool(tried))),
         remedies=[*first, *tried, *last],
         experiments=_reports(evidence),
-        curves=evidence.curves.model_copy(update={"learning": learning_curve(evidence, ahead)}),
+        curves=evidence.curves.model_copy(
+            update={"learning": learning_curve(evidence, ahead), "shifts": _shifts(evidence)}
+        ),
     )
 
 
@@ -107,7 +109,7 @@ def diagnose_check(evidence: Evidence, metric: str) -> Diagnosis:
         findings=list(of_the_test(evidence, [verdict])),
         remedies=list(claim.advice) if claim else [],
         experiments=[],
-        curves=evidence.curves,
+        curves=evidence.curves.model_copy(update={"shifts": _shifts(evidence)}),
     )
 
 
@@ -210,6 +212,10 @@ def _scores(evidence: Evidence) -> Scores:
         reference=best if evidence.experimented else None,
         corrected=run.luck.score if run.luck else None,
     )
+
+
+def _shifts(evidence: Evidence) -> list[Shifted]:
+    return [each.drawn for each in evidence.test.shifts if each.drawn] if evidence.test else []
 
 
 def _reports(evidence: Evidence) -> list[ExperimentReport]:

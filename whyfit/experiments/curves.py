@@ -29,7 +29,7 @@ def complexity(own: Trial, tried: Sequence[Tried]) -> Json:
     lines: dict[str, dict[float, Figures]] = {}
     for each in tried:
         differing = {path: value for path, value in flat(each.recipe).items() if value != setting.get(path)}
-        if len(differing) == 1:
+        if len(differing) == 1 and "model.restart" not in differing:
             ((path, value),) = differing.items()
             if all(type(number) in (int, float) for number in (value, setting[path])):
                 lines.setdefault(path, {setting[path]: own.score})[value] = each.score

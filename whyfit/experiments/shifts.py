@@ -1,6 +1,7 @@
 """How the test rows differ from the training rows, column by column."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,12 +12,14 @@ from whyfit.diagnosis.claim import shown
 from whyfit.diagnosis.evidence import Shift
 from whyfit.evaluation.labelled import Labelled
 from whyfit.evaluation.study import Study
+from whyfit.experiments import histograms
 from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.layout import Layout
 
 Fault: TypeAlias = Literal["empty_column", "new_categories"] | None
 
 MOST_ROWS = 5000
+MOST_DRAWN = 6
 LEAST_DISTANCE = 0.1
 
 
@@ -53,7 +56,11 @@ def column_shifts(study: Study, training: Inputs, test: Inputs) -> list[Shift]:
             shifts.append(Shift(name, distance, change, fault=fault))
     if layout.terms:
         shifts += _of_terms(layout, training.terms[rows[0]], test.terms[rows[1]], least)
-    return sorted(shifts, key=lambda shift: -shift.distance)
+    shifts.sort(key=lambda shift: -shift.distance)
+    for at, shift in enumerate(shifts[:MOST_DRAWN]):
+        if shift.column in layout.plain:
+            shifts[at] = replace(shift, drawn=histograms.of(shift, study.table.by_name[shift.column], inputs, rows))
+    return shifts
 
 
 def _of_terms(layout: Layout, old: Any, new: Any, least: float) -> Iterator[Shift]:

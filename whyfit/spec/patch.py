@@ -25,6 +25,17 @@ def compose(first: Json, second: Json) -> Json:
     return _merge({name: value for name, value in first.items() if name not in replaced}, second, keep_nulls=True)
 
 
+def between(old: Json, new: Json) -> Json:
+    """The patch that makes one spec of another."""
+    return _difference({name: value for name, value in old.items() if name not in _replaced(old, new)}, new)
+
+
+def _difference(old: Any, new: Any) -> Any:
+    if not isinstance(old, dict) or not isinstance(new, dict):
+        return new
+    return {name: _difference(old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)}
+
+
 def nested(path: str, value: object) -> Json:
     """The patch that sets a dotted path."""
     name, _, rest = path.partition(".")

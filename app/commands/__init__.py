@@ -1,0 +1,1 @@
+"""The commands that train and ask, here or against a service."""

@@ -1,0 +1,1 @@
+"""A run's diagnosis as a page for people."""
