@@ -9,6 +9,7 @@ from db import blobs, runs
 from db.tables import Run
 from whyfit.diagnosis.records import Diagnosis
 from whyfit.figures import Metrics
+from whyfit.record import Json
 from whyfit.report.contents import Facts, Relative
 from whyfit.spec import patch
 
@@ -41,10 +42,15 @@ def _relative(run: Run, parent: Run | None, reported: Run) -> Relative:
         id=run.id,
         name=run.resolved["name"],
         parent=run.parent,
-        change=patch.between(parent.spec, run.spec) if parent and not runs.origin_id(run.spec) else {},
+        change=_change(parent, run) if parent else {},
         status=run.status,
         verdict=run.verdict,
         metric=run.resolved["metric"],
         is_comparable=all(run.resolved[name] == reported.resolved[name] for name in ("dataset", "target", "metric")),
         **run.scores or {},
     )
+
+
+def _change(parent: Run, run: Run) -> Json:
+    """A run that checks or continues its parent has a spec of its own."""
+    return run.spec if runs.origin_id(run.spec) == parent.id else patch.between(parent.spec, run.spec)

@@ -45,24 +45,31 @@ def main():
         "Verdict",
         "Not tested",
         "Largest peak, GB",
-        "All peaks, GB",
+        "All at once, GB",
+        "Sum of peaks, GB",
     )
     for skewed in (False, True):
         data = table(arguments.size, 0.0005, skewed)
         with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
+            service.wait_until_warm()
             start = time.perf_counter()
             dataset = service.http.post("/datasets", content=data).raise_for_status().json()["id"]
             uploading = time.perf_counter() - start
             run = service.http.post(
                 "/runs", json={"dataset": dataset, "target": "label", "model": arguments.model}
             ).json()
+            processes, together = service.processes(), 0
             while run["status"] in ("queued", "running"):
-                run = service.http.get(f"/runs/{run['id']}", headers={"Prefer": "wait=120"}).json()
+                for _ in range(50):
+                    together = max(together, sum(process.memory_info().rss for process in processes))
+                    time.sleep(0.02)
+                run = service.get(f"/runs/{run['id']}")
             findings = service.http.get(f"/diagnose/{run['id']}").raise_for_status().json()["findings"]
-            peaks.append(sum(each := [*map(peak, service.processes())]))
+            peaks.append(together)
+            each = [*map(peak, processes)]
         diagnosing, untested = run["timings"].pop("diagnosing"), sum(f["code"] == "not_tested" for f in findings)
         seconds = (f"{s:.1f}" for s in (uploading, sum(run["timings"].values()), diagnosing))
-        sizes = (f"{size / 1e9:.2f}" for size in (max(each), sum(each)))
+        sizes = (f"{size / 1e9:.2f}" for size in (max(each), together, sum(each)))
         print_row("skewed" if skewed else "even", *seconds, run["verdict"], str(untested), *sizes)
     sys.exit(max(peaks) > MOST_BYTES)
 

@@ -165,7 +165,7 @@ class Client:
         return _id(run if isinstance(run, RunReply) and run.status == "succeeded" else self.wait(run))
 
     def _start(self, path: str, document: Json) -> RunReply:
-        return _read(RunReply, self._send("POST", path, to_json(document)))
+        return _read(RunReply, self._send("POST", path, to_json(document, fallback=lambda number: number.item())))
 
     def _send(
         self, method: str, path: str, body: Path | bytes | None = None, /, headers: Json | None = None, **query: Any
@@ -198,7 +198,7 @@ class Client:
 
 
 def _id(run: RunOrId) -> str:
-    return quote(run, safe="") if isinstance(run, str) else run.id
+    return quote(run or " ", safe="") if isinstance(run, str) else run.id
 
 
 def _body(rows: Any) -> Path | bytes:

@@ -46,7 +46,7 @@ def add(commands: Any) -> None:
 
 
 def _readable(name: str) -> Path:
-    if (path := Path(name)).is_dir() or not os.access(path, os.R_OK):
+    if (path := Path("/dev/stdin" if name == "-" else name)).is_dir() or not os.access(path, os.R_OK):
         why = "it is a folder" if path.is_dir() else "it may not be read" if path.exists() else "there is no such file"
         raise argparse.ArgumentTypeError(f'"{name}": {why}')
     return path

@@ -9,7 +9,7 @@ from app.commands.terminal import plain
 from whyfit.diagnosis.claim import shown
 from whyfit.replies import RunReply
 
-HEADER = ("RUN", "MADE (UTC)", "STATUS", "VERDICT", "HELD OUT", "FAMILY", "NAME OR TARGET")
+HEADER = ("RUN", "MADE (UTC)", "STATUS", "VERDICT", "SCORE", "FAMILY", "NAME OR TARGET")
 
 
 def run(arguments: Namespace) -> None:
@@ -26,7 +26,16 @@ def run(arguments: Namespace) -> None:
 
 
 def _cells(run: RunReply) -> tuple[str, ...]:
-    spec, score = run.resolved, run.scores.validation if run.scores else None
+    spec, is_check = run.resolved, "check" in run.resolved
+    score = None if not run.scores else run.scores.test if is_check else run.scores.validation
     scored = "-" if score is None else f"{spec['metric']} {shown(score)}"
     made = f"{run.created_at:%Y-%m-%d %H:%M}"
-    return run.id, made, run.status, run.verdict or "-", scored, spec["model"]["family"], run.name or spec["target"]
+    return (
+        run.id,
+        made,
+        run.status,
+        run.verdict or "-",
+        scored,
+        spec["model"]["family"] + " (check)" * is_check,
+        run.name or spec["target"],
+    )

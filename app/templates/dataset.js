@@ -3,7 +3,8 @@ const uploaded = new WeakMap();
 
 onSubmit(form, async () => {
   const {target, family, title, test, more} = form.elements;
-  const rest = JSON.parse(more.value.trim() || "{}");
+  const rest = await new Response(more.value.trim() || "{}").json().catch(() => null);
+  if (rest?.constructor != Object) throw new Error(`More of the spec must be a JSON object, such as ${more.placeholder}.`);
   const spec = {dataset: form.dataset.dataset, target: JSON.parse(target.value), ...rest};
   spec.model = {family: family.value, ...rest.model};
   if (title.value) spec.name = title.value;

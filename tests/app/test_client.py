@@ -3,6 +3,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import whyfit
@@ -47,13 +48,17 @@ def unreliable(service):
 
 
 def test_from_a_data_frame_to_a_remedy_a_check_and_predictions(client, tmp_path):
-    run = client.train({"dataset": client.upload(mixed().to_pandas()).id, "target": "y", "model": {"family": "tree"}})
+    run = client.train(
+        {"dataset": client.upload(mixed().drop("w").to_pandas()).id, "target": "y", "model": {"family": "tree"}}
+    )
     better = client.apply(run.id)
     assert better.scores.validation == pytest.approx(client.diagnose(run).remedies[0].measured.after)
     assert (better.parent, len(client.metrics(better).folds)) == (run.id, 5)
     client.download(better, tmp_path / "model.zip")
     own = whyfit.load(tmp_path / "model.zip").predict(mixed(5), interval=0.9)
-    for rows in (mixed(5), mixed(5).to_dicts(), csv(mixed(5))):
+    of_numpy = [row | {"w": np.int64(1), "a": pd.NA, "b": pd.NaT} for row in mixed(5).to_dicts()]
+    assert whyfit.load(tmp_path / "model.zip").predict(of_numpy).predictions == own.predictions
+    for rows in (mixed(5), of_numpy, csv(mixed(5))):
         np.testing.assert_allclose(client.predict(better, rows, interval=0.9).intervals, own.intervals)
     checked = client.check(better, client.upload(mixed(seed=1).with_columns(y=0.5)))
     assert "Train/test mismatch" in client.html(checked)

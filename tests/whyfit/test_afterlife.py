@@ -71,6 +71,12 @@ def test_training_goes_on_from_exactly_the_parent_s_model(family, classes):
     assert third.report.diagnosis.scores.validation < second.report.diagnosis.scores.validation
 
 
+def test_replay_is_not_offered_where_old_and_new_rows_contradict_each_other():
+    model, turned = {"family": "boosting"}, wave(-3, 0, seed=1).with_columns(y=9 - pl.col("y"))
+    found = whyfit.train(turned, {"model": model}, parent=fit(wave(-3, 0), model).parent).report.diagnosis
+    assert (found.verdict, found.remedies[0].patch, "contradict" in found.summary) == ("mismatch", None, True)
+
+
 @pytest.mark.parametrize("model", [NETWORK, {"family": "boosting"}], ids=lambda model: model["family"])
 def test_forgetting_is_reported_and_replay_wins_most_of_it_back(model):
     first, old, spec = fit(wave(-3, 0), model), wave(-3, 0, seed=5), {"target": "y", "model": model}

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 from pydantic_core import to_json
 
 from whyfit.data.options import ReadOptions
+from whyfit.data.scalars import is_absent
 from whyfit.errors import DataError
 
 
@@ -29,12 +31,31 @@ def source_of(rows: Any) -> Source:
     file = io.BytesIO()
     try:
         if isinstance(rows, dict | list | tuple):
-            file.write(to_json(rows, inf_nan_mode="null"))
+            file.write(
+                to_json(rows if isinstance(rows, dict) else [*map(_plain, rows)], inf_nan_mode="null", fallback=_number)
+            )
         elif isinstance(rows, pl.DataFrame | pl.LazyFrame):
             rows.lazy().collect().write_parquet(file, compression="uncompressed")
+        elif not hasattr(rows, "select_dtypes"):
+            raise TypeError(f"they are a {type(rows).__name__}")
         else:  # Arrow takes no column of mixed objects, nor of categories such as intervals
             words = dict.fromkeys(rows.select_dtypes(["object", "category", "string"]), "string")
             rows.astype(words).rename(columns=str).to_parquet(file, index=False, compression=None)
     except (AttributeError, ValueError, TypeError, NotImplementedError) as error:
         raise DataError(f"The rows cannot be read ({error}). Pass a path, a list of dicts or a data frame.") from error
     return Source(file.getvalue())
+
+
+def _plain(row: Any) -> Any:
+    return {name: None if is_absent(value) else value for name, value in row.items()} if isinstance(row, dict) else row
+
+
+def _number(value: Any) -> Any:
+    """One of NumPy's. A float32 goes by its shortest spelling, as in any other format."""
+    return (
+        float(str(value))
+        if isinstance(value, np.floating)
+        else str(value)
+        if isinstance(value, np.datetime64)
+        else value.item()
+    )

@@ -12,12 +12,17 @@ from whyfit.data import limits
 from whyfit.data.cells import Exact
 
 
+def is_absent(value: object) -> bool:
+    """pandas has two marks of its own."""
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
 def as_text(value: object) -> str | None:
     """As it would stand in a CSV file."""
     match value:
         case str():
             return str(value) or None
-        case None:
+        case _ if is_absent(value):
             return None
         case bool() | np.bool_():
             return "true" if value else "false"
