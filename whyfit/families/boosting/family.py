@@ -107,9 +107,8 @@ class Boosting(FoldByFold[BoostingParams]):
         likely = problem.rows**0.5 * 0.15 / params.learning_rate + PATIENCE
         rounds = min(params.n_estimators, likely) if params.early_stopping else params.n_estimators
         leaves = min(params.max_leaf_nodes, problem.rows / params.min_samples_leaf + 1)
-        a_tree = (
-            5e-5 + problem.rows * (2e-9 * problem.width + 1e-8 * math.log2(leaves + 1)) + 1e-6 * leaves * problem.width
-        )
+        width = max(problem.numeric + problem.categories, problem.values)  # a category's levels share a histogram
+        a_tree = 5e-5 + problem.rows * (2e-9 * width + 1e-8 * math.log2(leaves + 1)) + 1e-6 * leaves * width
         return 0.005 + rounds * problem.outputs**0.65 * a_tree
 
     def hurried(self, params: BoostingParams) -> Json:
