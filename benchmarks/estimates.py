@@ -14,7 +14,7 @@ MOST_RATIO = 3
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--families", nargs="+", default=["linear", "tree", "boosting", "mlp", "forest", "svm"])
+    parser.add_argument("--families", nargs="+", default=["linear", "tree", "boosting", "mlp", "forest", "svm", "auto"])
     parser.add_argument("--depth", default="standard")
     parser.add_argument(
         "--most-seconds", type=float, default=60, help="runs that are foretold to take longer are skipped"

@@ -9,7 +9,7 @@ from whyfit.spec import memory, search
 from whyfit.spec.plan import Candidate, Plan
 
 FIXED_SECONDS = 0.1
-AUTO_SHARE, AUTO_FITS = 0.85, 25
+AUTO_SHARE, AUTO_FITS = 0.85, 4.5
 """`auto` takes this share of its time limit or, if that is less, so many times what its entrants take."""
 THOROUGH = 5
 MOST_ROWS_UNSCREENED, LEAST_SECONDS_ON_A_LARGE_TABLE = 20_000, 30
