@@ -69,5 +69,5 @@ def spec(service):
 def endless():
     """A table and a model on which libsvm never comes back from C."""
     frame = mixed(3000, classes=2, categories=False).drop("w").with_columns(x0=mixed(3000, seed=1)["x2"] * 1e3)
-    model = {"family": "svm", "kernel": "linear", "C": 1e9}
+    model = {"family": "svm", "kernel": "linear", "C": 1e9, "max_iter": 2**31 - 1}
     return csv(frame), {"target": "y", "model": model, "preprocess": {"scale": "none"}}

@@ -54,10 +54,9 @@ def test_a_solver_stuck_in_c_is_stopped_at_the_time_limit(embedded, endless):
 
 
 def test_a_run_keeps_its_model_if_only_the_experiments_are_lost(embedded, endless):
-    file, spec = endless  # the experiment that lifts max_iter never ends
-    run = embedded.train(
-        {"dataset": embedded.upload(file), **spec, "model": spec["model"] | {"max_iter": 50}, "time_limit": 4}
-    )
+    file, spec = endless  # the experiment that learns from every row never ends
+    few = {"preprocess": spec["preprocess"] | {"max_rows": 10}, "time_limit": 4}
+    run = embedded.train({"dataset": embedded.upload(file), **spec, **few})
     assert "time limit" in run["warnings"][-1]
     assert "not_tested" in [finding["code"] for finding in embedded.get(f"/diagnose/{run['id']}")["findings"]]
     assert embedded.predict(run, mixed(1).to_dicts())["predictions"][0] in ("a", "b")

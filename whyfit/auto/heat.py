@@ -15,7 +15,7 @@ from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial, Tried
 from whyfit.experiments.lab import measure
 from whyfit.experiments.own import bare_evidence
-from whyfit.families.protocol import OUT_OF_TIME, Change
+from whyfit.families.protocol import Change, was_hurried
 from whyfit.lazy import lazy
 from whyfit.record import Json
 from whyfit.spec import patch
@@ -95,7 +95,7 @@ class Heat:
             self.failures.append(error)
             return None
         self.tick()
-        self.tried += [each.as_tried() for each in trials if OUT_OF_TIME not in each.shortfalls]
+        self.tried += [each.as_tried() for each in trials if not was_hurried(each.shortfalls)]
         best = min(trials, key=lambda each: each.rank if self.is_final else each.loss.validation)
         return self.enter(Entry(change.title, best, time.monotonic() - start, self.turns))
 
@@ -114,4 +114,4 @@ class Heat:
 
 
 def is_whole(entry: Entry) -> bool:
-    return OUT_OF_TIME not in entry.trial.shortfalls
+    return not was_hurried(entry.trial.shortfalls)

@@ -58,7 +58,7 @@ def no_signal(evidence: Evidence) -> Claim | None:
 
 def _most_unseen(evidence: Evidence) -> float:
     """The largest share of the constant's loss that some model may really save. On noise, a sound model stays close to
-    the constant, so its interval is narrow. A wide one means that it found something to go by, and did not lose by it."""
+    the constant, so its interval is narrow. A wide one means that it took a risk, and did not lose by it."""
     baseline = evidence.baseline.loss
     fits = [evidence.own, *(each.fit for each in evidence.experiments)]
     return (max((baseline - fit.loss).interval()[1] for fit in fits) - evidence.optimism) / baseline.value

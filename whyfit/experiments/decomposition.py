@@ -17,7 +17,7 @@ from whyfit.evaluation.splits import Fold
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.lab import Lab
-from whyfit.families.protocol import OUT_OF_TIME, Fits, Params
+from whyfit.families.protocol import Fits, Params, was_hurried
 from whyfit.families.registry import FAMILIES
 from whyfit.preprocess.rows import Cell, Rows
 from whyfit.preprocess.sample import Sample
@@ -89,7 +89,7 @@ def _forecasts_from(
     """For each of any folds: each setting's forecast of its held-out rows."""
 
     def use(at: int, sample: Sample, fits: Fits) -> list[Forecast]:
-        if any(model.shortfall == OUT_OF_TIME for model in fits.models):
+        if was_hurried(model.shortfall for model in fits.models):
             raise TimeoutError
         return [*map(pipeline_of(sample, fits.models[0]).answer, fits.forecasts(sample, folds[at].held_out))]
 

@@ -15,7 +15,7 @@ from whyfit.evaluation.scored import Scored
 from whyfit.evaluation.search import Search, search
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
-from whyfit.families.protocol import OUT_OF_TIME
+from whyfit.families.protocol import was_hurried
 from whyfit.families.registry import FAMILIES
 from whyfit.record import Json
 from whyfit.spec import patch
@@ -93,7 +93,7 @@ class Lab:
         key, start = (id(study), candidate.key), time.perf_counter()
         if key not in self._known:
             found = search(study, [candidate], self.budget.share(0.9))
-            if OUT_OF_TIME in found.best.shortfalls:  # a rerun would not be cut short at the same point
+            if was_hurried(found.best.shortfalls):
                 raise TimeoutError
             self._known[key] = found, time.perf_counter() - start
         return self._known[key]

@@ -1,7 +1,7 @@
 """What a family declares. Adding one takes a subclass of `FoldByFold` or `Stacking`, and a line in the registry."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import ClassVar, Generic, TypeVar
@@ -266,6 +266,11 @@ class Stacking(Family[P]):
 
 
 OUT_OF_TIME = "It was stopped early to keep to the time limit. Raise time_limit."
+
+
+def was_hurried(shortfalls: Iterable[str | None]) -> bool:
+    """The clock decided where a solver stopped, so a rerun would not get the same model."""
+    return any(each and each.startswith(OUT_OF_TIME) for each in shortfalls)
 
 
 def out_of_steps(max_iter: int) -> str:

@@ -9,7 +9,7 @@ from whyfit.families.linear.logistic import Logistic
 from whyfit.families.linear.regression import ElasticNet, Lasso, Linear, Ridge
 from whyfit.families.mlp.family import Mlp
 from whyfit.families.protocol import Family, Params
-from whyfit.families.svm import Svm
+from whyfit.families.svm.family import Svm
 from whyfit.families.trees import Forest, Tree
 from whyfit.task import Task
 

@@ -14,7 +14,7 @@ from whyfit.families.mlp.member import Member
 from whyfit.families.mlp.network import Network
 from whyfit.families.mlp.params import MlpParams, resolve
 from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Fits, Lesson, Predictor, Problem, Stacking, When
-from whyfit.families.svm import MOST_ROWS_TO_PROBE
+from whyfit.families.svm.family import MOST_ROWS_TO_PROBE
 from whyfit.host import Host
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.rows import Rows

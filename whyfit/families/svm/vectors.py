@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from whyfit.arrays import Arrays, Floats, Ints
 from whyfit.families.protocol import Fitted
+from whyfit.families.svm.kernels import Kernel, Similarity, dense
 from whyfit.lazy import lazy
 from whyfit.preprocess.explain import Equation
-from whyfit.preprocess.features import Features, squared
-from whyfit.preprocess.inputs import chunks
+from whyfit.preprocess.features import Features
 from whyfit.task import Forecast
 
-Kernel: TypeAlias = Literal["rbf", "linear", "poly", "sigmoid"]
-
-POLY_DEGREE = 3
 _CSR = ("data", "indices", "indptr", "shape")
 
 
@@ -32,7 +29,7 @@ class SupportVectors(Fitted):
     coefficients: Floats
     intercepts: Floats
     counts: Ints | None = None
-    """How many of the vectors belong to each class."""
+    """How many of the vectors belong to each class. Without it, each machine has a coefficient for every vector."""
     calibration: Floats | None = None
 
     @classmethod
@@ -53,14 +50,14 @@ class SupportVectors(Fitted):
 
     def decide(self, matrix: Any) -> Floats:
         out = np.empty((matrix.shape[0], len(self.intercepts)))
-        for rows in chunks(len(out), self.vectors.shape[0], at_least=64):
-            out[rows] = self._combine(self._similarity(matrix[rows]))
+        for rows, block in self._similarity.in_chunks(matrix):
+            out[rows] = self._combine(block)
         return out + self.intercepts
 
     def equation(self) -> Equation | None:
         if self.kernel != "linear" or len(self.intercepts) > 1:
             return None
-        sign = 1 if self.counts is None else -1
+        sign = 1 if self.calibration is None else -1
         return Equation(sign * self.coefficients @ self.vectors, sign * self.intercepts)
 
     def save(self) -> Arrays:
@@ -72,43 +69,22 @@ class SupportVectors(Fitted):
     def importances(self) -> Floats:
         """How far the decisions move, squared, when each feature moves by its deviation: from their gradients."""
         count, width = self.vectors.shape
-        total, is_sparse = np.zeros(width), sparse.issparse(self.vectors)
+        total, is_sparse, across = np.zeros(width), sparse.issparse(self.vectors), self._similarity.across
         if not count:
             return total
         for at in range(0, count, count // 50 + 1):
             point = self.vectors[at : at + 1]
-            similarity, product = self._similarity(point)[0], self.gamma * self._products(point)[0]
+            similarity, product = self._similarity.of(point)[0], self.gamma * self._similarity.products(point)[0]
             slopes = {"rbf": similarity, "linear": np.ones(count), "poly": product**2, "sigmoid": 1 - similarity**2}
             slope, centred = slopes[self.kernel], self.kernel == "rbf"
-            gradients = self._combine(self._across.multiply(slope).tocsc() if is_sparse else self._across * slope)
+            gradients = self._combine(across.multiply(slope).tocsc() if is_sparse else across * slope)
             total += ((gradients - centred * dense(point).T * self._combine(slope[None])) ** 2).sum(axis=1)
         spread = Features(np.empty((count, 0)), self.vectors) if is_sparse else Features(self.vectors)
         return np.nan_to_num(total * spread.spread(np.full(count, 1 / count))[1], posinf=0)
 
     @lazy
-    def _across(self) -> Any:
-        return self.vectors.T.tocsr() if sparse.issparse(self.vectors) else self.vectors.T
-
-    @lazy
-    def _squared_lengths(self) -> Floats:
-        return _squared_lengths(self.vectors)
-
-    def _products(self, matrix: Any) -> Floats:
-        return dense(matrix @ self._across)
-
-    def _similarity(self, matrix: Any) -> Floats:
-        if self.kernel == "rbf":
-            if sparse.issparse(matrix):
-                distances = _squared_lengths(matrix)[:, None] - 2 * self._products(matrix) + self._squared_lengths
-            else:
-                centre = self.vectors[:1].sum(axis=0)  # far from the origin, the expanded square would cancel to noise
-                matrix, vectors = matrix - centre, self.vectors - centre
-                distances = (matrix**2).sum(axis=1)[:, None] - 2 * matrix @ vectors.T + (vectors**2).sum(axis=1)
-            return np.exp(np.clip(-self.gamma * distances, -200, 0))  # any lower, and denormal numbers slow it all
-        products = self._products(matrix)
-        if self.kernel == "linear":
-            return products
-        return (self.gamma * products) ** POLY_DEGREE if self.kernel == "poly" else np.tanh(self.gamma * products)
+    def _similarity(self) -> Similarity:
+        return Similarity(self.kernel, float(self.gamma[0]), self.vectors)
 
     def _combine(self, by_vector: Any) -> Floats:
         """Each machine's weighted sum over its vectors."""
@@ -119,14 +95,6 @@ class SupportVectors(Fitted):
         by_class = np.array([self.coefficients[:, span] @ by_vector[:, span].T for span in spans])
         first, second = np.triu_indices(len(self.counts), 1)
         return (by_class[first, second - 1] + by_class[second, first]).T
-
-
-def dense(matrix: Any) -> Floats:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
-
-
-def _squared_lengths(matrix: Any) -> Floats:
-    return squared(matrix) @ np.ones(matrix.shape[1])
 
 
 def log_probabilities(decision: Floats, calibration: Floats, with_slopes: bool = False) -> tuple[Floats, Floats]:

@@ -1,0 +1,1 @@
+"""Support vector machines: exact by libsvm, or on an approximate kernel."""

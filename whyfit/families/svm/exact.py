@@ -1,0 +1,87 @@
+"""The exact solution, by libsvm. It cannot watch the clock, so it is given as many iterations as there is time for."""
+
+import time
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from whyfit.arrays import Floats, Ints
+from whyfit.budget import Budget
+from whyfit.families.protocol import out_of_steps
+from whyfit.families.svm.kernels import Similarity, dense, squared_lengths
+from whyfit.families.svm.solver import Solver, overflowed
+from whyfit.families.svm.vectors import SupportVectors
+from whyfit.lazy import lazy
+
+MOST_ROWS_PRECOMPUTED = 5000
+"""Their kernel matrix takes 200 MB. BLAS fills it many times faster than libsvm, which takes one pair at a time."""
+MOST_ITERATIONS = 2**31 - 1
+CRAWLING, FEWEST_CRAWLING = 20, 50_000
+"""Iterations for each row, and in all. On scaled columns at a usual C it takes from one to five for each row."""
+RAW = 100
+"""A mean square of the features that no scaling leaves."""
+CRAWLED = "The solver was stopped, as it crawls on columns that are not scaled. Scale them, or set max_iter."
+
+
+class Exact(Solver):
+    def solve(self, rows: Ints | slice, budget: Budget) -> SupportVectors:
+        """With no `max_iter` stated, raises `TimeoutError` if it cannot converge in time."""
+        if limit := self.params.max_iter:
+            return self._within(rows, limit, out_of_steps(limit))
+        count, machines = len(self.target[rows]), max(len(self.sample.classes) - 1, 1)
+        most = max(CRAWLING * count, FEWEST_CRAWLING) if self._is_raw else MOST_ITERATIONS
+        # At worst an iteration works out two rows of the kernel. Later ones cost less, so a slow start is tried again.
+        values = 0 if self._gram is not None else self.matrix.size / self.matrix.shape[0]
+        limit = int(min(budget.left / (machines * count * (3e-8 + 1e-9 * values)), most)) + 1
+        while True:
+            start = time.monotonic()
+            machine = self._within(rows, min(limit, most), CRAWLED)
+            if not machine.shortfall or limit >= most:
+                return machine
+            if (more := 0.8 * budget.left / max(time.monotonic() - start, 1e-6)) < 1.5:
+                raise TimeoutError
+            limit = int(min(limit * more, most)) + 1
+
+    def _within(self, rows: Ints | slice, iterations: int, shortfall: str) -> SupportVectors:
+        from sklearn import config_context
+        from sklearn.svm import SVC, SVR
+
+        params, weights, classifies = self.params, self.sample.weights, bool(len(self.sample.classes))
+        matrix, gram = self.matrix[rows], self._gram
+        kernel = params.kernel if gram is None else "precomputed"
+        solved: Any = (SVC if classifies else SVR)(kernel=kernel, C=params.C, gamma=self.gamma, max_iter=iterations)
+        given = matrix if gram is None else gram if isinstance(rows, slice) else gram[rows].take(rows, axis=1)
+        try:
+            with config_context(skip_parameter_validation=True):
+                solved.fit(given, self.target[rows], None if weights is None else weights[rows])
+        except ValueError as error:  # the inputs are finite, so it is the kernel or the solution that is not
+            raise overflowed() from error
+        # scikit-learn flips the signs for two classes; libsvm's, kept here, favour the first class of each pair.
+        sign = -1 if classifies and len(solved.classes_) == 2 else 1
+        machine = SupportVectors(
+            params.kernel,
+            gamma=np.array([self.gamma]),
+            vectors=matrix[solved.support_],
+            coefficients=sign * dense(solved.dual_coef_),
+            intercepts=sign * solved.intercept_,
+            counts=solved.n_support_ if classifies else None,
+        )
+        machine.shortfall = shortfall if solved.fit_status_ else None
+        return machine
+
+    @lazy
+    def _gram(self) -> Floats | None:
+        if (count := self.matrix.shape[0]) > MOST_ROWS_PRECOMPUTED:
+            return None
+        gram = np.empty((count, count))
+        for rows, block in Similarity(self.params.kernel, self.gamma, self.matrix).in_chunks(self.matrix):
+            gram[rows] = block
+        return gram
+
+    @lazy
+    def _is_raw(self) -> bool:
+        if self.sample.options.scale != "none":
+            return False
+        by_column = squared_lengths(self.matrix.T.tocsr() if sparse.issparse(self.matrix) else self.matrix.T)
+        return bool(by_column.max() > RAW * self.matrix.shape[0])

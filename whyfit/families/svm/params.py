@@ -1,0 +1,25 @@
+"""An SVM's parameters."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from whyfit.families.protocol import Params
+from whyfit.families.svm.kernels import Kernel
+
+
+class SvmParams(Params):
+    family: Literal["svm"] = "svm"
+    kernel: Kernel = "rbf"
+    C: float = Field(1.0, gt=0, le=1e250)
+    gamma: Annotated[float, Field(gt=0, le=1e30)] | Literal["scale", "auto"] = "scale"
+    max_iter: int | None = Field(
+        None, ge=1, le=2**31 - 1, description="Left out: until it converges, crawls on raw columns, or time is short."
+    )
+    components: int | None = Field(
+        None,
+        ge=1,
+        le=5000,
+        exclude_if=lambda count: count is None,
+        description="Approximate the kernel from so many rows, which is far quicker on a large table. Left out: exact.",
+    )
