@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PEERS := .tools/peers
+ONLY ?= features service serving scaling svm latency linear neural neural_defaults upload sparse diagnosis degrees auto estimates
 
 .PHONY: install run test lint bench resilience gpu constraints
 
@@ -24,9 +26,14 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
-	$(BIN)/python -m benchmarks.latency
-	status=0; for each in linear neural neural_defaults diagnosis degrees sparse estimates; do $(BIN)/python -m benchmarks.$$each || status=1; done; exit $$status
+$(PEERS)/installed: benchmarks/peers.txt constraints.txt
+	$(PYTHON) -m venv $(PEERS)
+	grep -E '^(lightgbm|numpy|openpyxl|optuna|pandas|plotly|polars|scikit-learn|scipy)==' constraints.txt > $(PEERS)/pins.txt
+	$(PEERS)/bin/pip install --quiet --constraint $(PEERS)/pins.txt --requirement benchmarks/peers.txt
+	@touch $@
+
+bench: install $(PEERS)/installed
+	@status=0; for each in $(ONLY); do echo; echo "## $$each"; $(BIN)/python -m benchmarks.$$each || status=1; done; exit $$status
 
 resilience: install
 	$(BIN)/python -m benchmarks.crashes

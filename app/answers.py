@@ -1,8 +1,6 @@
-"""Replies that are computed from a run's files. A large one is computed by `whyfit answer`: see `app.bounds`."""
+"""Replies that are computed from a run's files. A large one is computed by `whyfit answer`: see `app.apart`."""
 
 import json
-import os
-import sys
 from pathlib import Path
 
 from pydantic import Field
@@ -15,12 +13,13 @@ from whyfit.errors import WhyfitError
 from whyfit.evaluation.held_out import HeldOut
 from whyfit.model import Model
 from whyfit.record import Json
+from whyfit.replies import Predictions
 from whyfit.report import page
 from whyfit.report.contents import Contents, Facts
-from workers.process import give_way, when_input_closes
+from workers.process import give_way, jobs_and_replies
 
 REFUSED = 3
-"""The exit status when the reply holds an error's code and message."""
+"""The status when the reply holds an error's code and message."""
 
 
 class RefusedError(WhyfitError):
@@ -37,7 +36,12 @@ class PredictQuery(ReadOptions):
 
 
 def predictions(model: Model, body: bytes, query: PredictQuery) -> str:
-    return model.predict(body, query, interval=query.interval, explain=query.explain).model_dump_json(exclude_none=True)
+    options = ReadOptions(**query.model_dump(exclude={"interval", "explain"}, exclude_none=True))
+    return as_json(model.predict(body, options, interval=query.interval, explain=query.explain))
+
+
+def as_json(answers: Predictions) -> str:
+    return answers.model_dump_json(exclude_none=True)
 
 
 def description(model: Model) -> str:
@@ -53,10 +57,15 @@ def report(facts: Facts, model: Model, held_out: Path) -> str:
 
 
 def main() -> None:
-    """Reads a job from standard input. The job names the open files of its body and of its reply."""
-    job = from_json(sys.stdin.buffer.readline())
+    """Reads a job a line, and answers each with a byte of status. The job names the open file that they share."""
+    jobs, statuses = jobs_and_replies()
     give_way()
-    when_input_closes(lambda: os._exit(1))
+    while True:
+        statuses.write(bytes([_see_through(from_json(jobs.get()))]))
+        statuses.flush()
+
+
+def _see_through(job: Json) -> int:
     try:
         status, text = 0, _answer(job)
     except WhyfitError as error:
@@ -64,11 +73,13 @@ def main() -> None:
     except MemoryError:
         status, text = REFUSED, json.dumps(["too_large", "The answer ran out of memory. Send fewer rows at a time."])
     try:
-        with os.fdopen(job["reply"], "w", encoding="utf-8", newline="") as reply:
+        with open(job["shared"], "w", encoding="utf-8", newline="", closefd=False) as reply:
+            reply.seek(0)
+            reply.truncate()
             reply.write(text)
     except OSError as error:
-        status = error.errno or 1
-    os._exit(status)
+        return error.errno or 1
+    return status
 
 
 def _answer(job: Json) -> str:
@@ -77,7 +88,8 @@ def _answer(job: Json) -> str:
         return report(Facts(**job["facts"]), model_file.load(file), Path(job["held_out"]))
     if "format" in job:
         return held_out(file, job["format"])
-    if "body" not in job:
+    if "options" not in job:
         return description(model_file.load(file))
-    with os.fdopen(job["body"], "rb") as body:
+    with open(job["shared"], "rb", closefd=False) as body:
+        body.seek(0)
         return predictions(model_file.load(file), body.read(), PredictQuery(**job["options"]))

@@ -13,7 +13,7 @@ from app import readiness
 from app.bounds import Bounded
 from app.metrics import Metrics
 from app.waiting import Watcher
-from db import datasets, roster, runs
+from db import blobs, datasets, roster, runs
 from db.store import Store
 from db.tables import UNFINISHED, Run
 from whyfit.data.stack import stacked_columns
@@ -23,6 +23,8 @@ from workers.queue import Queue
 
 MOST_PROFILED_COLUMNS = 300_000
 READY_FOR_SECONDS = 0.5
+FOUND_FOR_SECONDS = 1
+"""A run that was deleted through an API on another machine can predict here for so much longer."""
 SMALL_UPLOADS, LARGE_UPLOADS = 4, 1
 """That are read at once. The others wait on disk."""
 
@@ -40,6 +42,7 @@ class Context:
         self._lacking = cached(TTLCache(1, READY_FOR_SECONDS))(lambda: readiness.lacking(store, queue))
         self.reading = CapacityLimiter(SMALL_UPLOADS), CapacityLimiter(LARGE_UPLOADS)
         self._one_at_a_time = CapacityLimiter(1)
+        self._models = TTLCache[str, Path](1000, FOUND_FOR_SECONDS)
 
     async def lacking(self) -> list[str]:
         return await to_thread.run_sync(self._lacking, limiter=self._one_at_a_time)
@@ -68,6 +71,12 @@ class Context:
         with self.database.read() as session:
             folder = self.blobs.attempt(run_id, runs.succeeded(session, run_id).attempt)
         return self.blobs.fetch(folder / name)
+
+    async def model(self, run_id: str) -> Path:
+        """Asking the database would take longer than predicting a row does."""
+        if not ((file := self._models.get(run_id)) and file.exists()):
+            file = self._models[run_id] = await run_in_threadpool(self.result, run_id, blobs.MODEL)
+        return file
 
     def _profile(self, *dataset_ids: str) -> Profile:
         """Of the datasets stacked."""

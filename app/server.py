@@ -1,5 +1,6 @@
 """The application under uvicorn, with the work that goes on beside it."""
 
+import gc
 import socket
 
 import uvicorn
@@ -30,6 +31,10 @@ class Server(uvicorn.Server):
                 timeout_graceful_shutdown=2,
             )
         )
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        gc.freeze()  # or each full collection would go through all that was imported, in the middle of some call
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.context.watcher.closed = True

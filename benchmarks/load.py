@@ -26,23 +26,23 @@ BATCH = 24
 ENDLESS = {"family": "mlp", "hidden": [256, 256], "epochs": 10**6, "early_stopping": False}
 
 
-def store_copies(stack, run_id, count, dataset, tag):
+def store_copies(store, run_id, count, dataset, tag):
     """Of a real run, with its diagnosis, metrics and events."""
-    with stack.store.database.write() as session:
+    with store.database.write() as session:
         row = dict(session.execute(select(Run.__table__).filter_by(id=run_id)).mappings().one())
         events = (
             session.execute(select(Event.type, Event.data).filter_by(run_number=row.pop("number"))).mappings().all()
         )
     for start in range(0, count, 2000):
-        with stack.store.database.write() as session:
+        with store.database.write() as session:
             write, copies = session.connection(), [row | {"id": new_id()} for _ in range(min(2000, count - start))]
             numbers = write.scalars(insert(Run).returning(Run.number), copies).all()
             write.execute(insert(Tag), [{"run_number": each, "tag": tag} for each in numbers])
             write.execute(insert(RunDataset), [{"run_number": each, "dataset_id": dataset} for each in numbers])
             write.execute(insert(Event), [{"run_number": each, **event} for each in numbers for event in events[-2:]])
-    if "database_url" in stack.settings:
+    if store.settings.database_url:
         # What the server would otherwise do by itself, for so many rows at once, while it is being timed.
-        with stack.store.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        with store.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             for statement in ("VACUUM ANALYZE", "CHECKPOINT"):
                 connection.execute(text(statement))
     os.sync()
@@ -64,7 +64,7 @@ def under_load(folder, external):
         api = stack.api
         spec = {"dataset": api.upload(csv(mixed(2000))), "target": "y", "model": {"family": "ridge"}, **QUICK}
         run = [api.finish(each) for each in [api.submit(spec) for _ in range(20)]][-1]  # both workers are now warm
-        store_copies(stack, run["id"], PAGE, spec["dataset"], "old")
+        store_copies(stack.store, run["id"], PAGE, spec["dataset"], "old")
         paths = {
             "List": "/runs",
             "List by status": "/runs?status=succeeded",
@@ -74,7 +74,7 @@ def under_load(folder, external):
         }
         quiet = milliseconds(api, paths)
 
-        store_copies(stack, run["id"], STORED, spec["dataset"], "new")
+        store_copies(stack.store, run["id"], STORED, spec["dataset"], "new")
         awaited, waiting = [api.submit(spec | {"model": ENDLESS}) for _ in range(WAITING)], []
         eventually(lambda: stack.count(Run.status == "running") == len(stack.workers))
         for at, each in enumerate(awaited):

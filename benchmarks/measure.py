@@ -6,6 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
+from tests.support.service import ROOT
+
+PEERS = ROOT / ".tools/peers/bin"
+"""Their pins clash with ours, so they have an environment of their own, which `make bench` makes."""
+PEERS_ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true"}
+
 
 def timed(service, spec, repeats):
     """The median seconds from submit to result, and the last run."""
@@ -17,6 +23,11 @@ def timed(service, spec, repeats):
     return statistics.median(times), run
 
 
+def fixed_cost(service):
+    """The median seconds, from submit to result, of a run that has next to nothing to do."""
+    return timed(service, service.wait_until_warm(), 41)[0]
+
+
 def folds_of(service, run):
     return pl.read_csv(service.http.get(f"/runs/{run['id']}/predictions?format=csv").content)["fold"].to_numpy()
 
@@ -24,11 +35,16 @@ def folds_of(service, run):
 def watch_memory(service):
     """Starts a fresh training process. Gives a function for the peak since then, in bytes above the idle size."""
     service.replace_trainer()
-    processes = [service.child("worker"), service.child("trainer")]
-    idle = sum(_memory(process, "VmRSS") for process in processes)
+    return watch_rise(service, [service.child("worker"), service.child("trainer")])
+
+
+def watch_rise(service, processes=None):
+    """Gives a function for the sum of the processes' peaks since now, in bytes above their size now."""
+    processes = processes or service.processes()
+    idle = sum(memory_of(process, "VmRSS") for process in processes)
     for process in processes:
         Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-    return lambda: sum(_memory(process, "VmHWM") for process in processes) - idle
+    return lambda: sum(memory_of(process, "VmHWM") for process in processes) - idle
 
 
 def print_head(*titles):
@@ -40,6 +56,6 @@ def print_row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def _memory(process, field):
+def memory_of(process, field):
     line = next(line for line in Path(f"/proc/{process.pid}/status").read_text().splitlines() if line.startswith(field))
     return int(line.split()[1]) * 1024

@@ -10,6 +10,7 @@ from scipy import sparse
 from whyfit.adjustment import Adjustment
 from whyfit.answers.contributions import contributions
 from whyfit.answers.intervals import Residuals
+from whyfit.answers.plain import PlainRows
 from whyfit.answers.strangers import far_values, warnings_of
 from whyfit.arrays import Arrays
 from whyfit.data.given import source_of
@@ -65,7 +66,7 @@ class Model:
     """Of the `encoder`, of the `predictor`, of any `residuals`, and `about` them: the classes `seen`, the
     `importances`, and any `permutation`, `calibration`, `ranges` and `commonest` slots."""
 
-    @property
+    @lazy
     def size(self) -> int:
         """Roughly, in bytes."""
         names = len(self.columns) + self.layout.slots + self.layout.terms
@@ -87,11 +88,18 @@ class Model:
         self, rows: Any, options: ReadOptions | None = None, *, interval: float | None = None, explain: bool = False
     ) -> Predictions:
         """On a list of dicts, a pandas or Polars data frame, or a file or its bytes."""
+        if not (options and options.model_fields_set) and (plain := self.predict_plain(rows, interval, explain)):
+            return plain
         try:
             table = table_from_rows(rows, self.columns) if isinstance(rows, list | tuple) else self._read(rows, options)
         except NoRowsError:
             return self.no_answers(interval, explain)
         return self.answer(table, interval, explain)
+
+    def predict_plain(self, rows: Any, interval: float | None = None, explain: bool = False) -> Predictions | None:
+        """As `predict`, if they are a few rows that need no reading."""
+        inputs = self._plain_rows and self._plain_rows.inputs(rows)
+        return self._answer(inputs, [], interval, explain) if inputs else None
 
     def no_answers(self, interval: float | None = None, explain: bool = False) -> Predictions:
         asked = {"probabilities": self.classes, "intervals": interval, "bases": explain, "contributions": explain}
@@ -100,16 +108,19 @@ class Model:
 
     def answer(self, table: Table, interval: float | None = None, explain: bool = False) -> Predictions:
         """On rows that were read like its `columns`."""
+        inputs, about = inputs_like(table, self.layout), self.arrays["about"]
+        far = far_values(table, self.layout, about["ranges"]) if "ranges" in about else []
+        return self._answer(inputs, [*warnings_of(table, self.layout), *far], interval, explain)
+
+    def _answer(self, inputs: Inputs, warnings: list[str], interval: float | None, explain: bool) -> Predictions:
         if interval is not None and "residuals" not in self.arrays:
             why = "Classes have probabilities instead" if self.classes else "Train it again to get them"
             raise DataError(f"This model has no intervals. {why}.")
-        inputs, about = inputs_like(table, self.layout), self.arrays["about"]
-        forecast: Forecast = self.pipeline.forecast(inputs, np.arange(table.rows))
+        forecast: Forecast = self.pipeline.forecast(inputs, np.arange(len(inputs)))
         if not np.isfinite(forecast.values).all():
-            row = int(np.flatnonzero(~np.isfinite(forecast.values.reshape(table.rows, -1)).all(axis=1))[0]) + 1
+            row = int(np.flatnonzero(~np.isfinite(forecast.values.reshape(len(inputs), -1)).all(axis=1))[0]) + 1
             raise DataError(f"Row {row} is so far from the training rows that the model overflows. Check its numbers.")
-        far = far_values(table, self.layout, about["ranges"]) if "ranges" in about else []
-        reply: Json = {"predictions": forecast.values.tolist(), "warnings": [*warnings_of(table, self.layout), *far]}
+        reply: Json = {"predictions": forecast.values.tolist(), "warnings": warnings}
         labels = self.goal.decide(forecast) if self.classes else None
         if labels is not None:
             decided = [self.classes[at] for at in labels.tolist()]
@@ -125,6 +136,11 @@ class Model:
     def _read(self, rows: Any, options: ReadOptions | None) -> Table:
         source = source_of(rows)
         return read_table(source.path, options or source.options, like=self.columns)
+
+    @lazy
+    def _plain_rows(self) -> PlainRows | None:
+        ranges = self.arrays["about"].get("ranges")
+        return None if ranges is None else PlainRows(self.columns, self.layout, ranges)
 
     @lazy
     def _typical(self) -> Inputs:

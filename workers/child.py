@@ -2,10 +2,7 @@
 
 import gc
 import logging
-import os
-import queue
 import shutil
-import sys
 import threading
 import time
 from pathlib import Path
@@ -32,7 +29,7 @@ from whyfit.record import Json
 from whyfit.result import Result
 from whyfit.training import Listener, train
 from workers import logs
-from workers.process import give_way
+from workers.process import give_way, jobs_and_replies
 
 MOST_EPOCH_EVENTS = 50_000
 
@@ -90,10 +87,8 @@ class _Reporter(Listener):
 
 
 def main() -> None:
-    events = _Events(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a solver prints must not pass for an event
-    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[jobs], daemon=True).start()
+    jobs, replies = jobs_and_replies()
+    events = _Events(replies)
     events.send("ready", hardware=hardware())
     _rehearse()
     give_way()
@@ -103,12 +98,6 @@ def main() -> None:
         with logs.about(run_id=job["run_id"]):
             _run(job, _Reporter(events, Path(job["folder"])))
         gc.collect()  # a cycle would keep the table mapped until some later run
-
-
-def _listen(jobs: "queue.SimpleQueue[bytes]") -> None:
-    for line in sys.stdin.buffer:
-        jobs.put(line)
-    os._exit(0)  # the parent is gone, and a solver may be deep in C
 
 
 def _rehearse() -> None:

@@ -1,12 +1,14 @@
 """Child processes that end with their parent."""
 
 import os
+import queue
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 NICENESS = 8
 
@@ -45,6 +47,21 @@ def give_way() -> None:
             os.setpriority(os.PRIO_PROCESS, int(thread.name), niceness)
     with suppress(OSError):  # where Linux shares time out by session, this is the one that counts
         Path("/proc/self/autogroup").write_text(str(niceness))
+
+
+def jobs_and_replies() -> tuple["queue.SimpleQueue[bytes]", BinaryIO]:
+    """For a child that computes: the lines of its input, and its output. It exits at once when the input closes, since
+    the parent is then gone and a solver may be deep in C. What a solver prints goes to standard error."""
+    jobs, replies = queue.SimpleQueue[bytes](), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    def listen() -> None:
+        for line in sys.stdin.buffer:
+            jobs.put(line)
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    return jobs, replies
 
 
 def when_input_closes(end: Callable[[], object]) -> None:

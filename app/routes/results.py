@@ -64,7 +64,7 @@ async def get_held_out_predictions(
 
 @router.get("/runs/{run_id}/model", response_model=Description)
 async def get_model(run_id: str, service: Service) -> Response:
-    return await service.bounded.description(await run_in_threadpool(service.result, run_id, blobs.MODEL))
+    return await service.bounded.description(await service.model(run_id))
 
 
 @router.get("/runs/{run_id}/model/file", response_class=Response, responses={200: {"content": _ZIP}})
@@ -84,9 +84,7 @@ async def predict(
     run_id: str, request: Request, options: Annotated[PredictQuery, Query()], service: Service
 ) -> Response:
     body = FileBody(request, MOST_PREDICT_BYTES)
-    return await service.bounded.predictions(
-        await run_in_threadpool(service.result, run_id, blobs.MODEL), body, options
-    )
+    return await service.bounded.predictions(await service.model(run_id), body, options)
 
 
 def _diagnosis(service: Context, run_id: str) -> DiagnosisReply:

@@ -89,8 +89,8 @@ class Process:
 
 
 class Service(Process):
-    def __init__(self, folder, command=(WHYFIT, "serve", "--port", "0"), **environment):
-        super().__init__(folder, command, subprocess.PIPE, **environment)
+    def __init__(self, folder, command=(WHYFIT, "serve", "--port", "0"), stderr=None, **environment):
+        super().__init__(folder, command, subprocess.PIPE, stderr, **environment)
         lines = (re.search(r"listening on (http://[^,]+)", line) for line in self.process.stdout)
         found = next(filter(None, lines), None)
         assert found, "the service did not start"
@@ -122,8 +122,11 @@ class Service(Process):
         return run
 
     def wait_until_warm(self):
+        """Gives the spec of the tiny run that it waited for."""
         tiny = self.upload("x,y\n" + "".join(f"{x},{x % 7}.5\n" for x in range(20)))
-        self.train({"dataset": tiny, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}})
+        spec = {"dataset": tiny, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}}
+        self.train(spec)
+        return spec
 
     def replace_trainer(self):
         trainer = self.child("trainer")

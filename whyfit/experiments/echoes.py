@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import rankdata
+import polars as pl
 
 from whyfit.arrays import Floats
 from whyfit.data.table import ColumnType
@@ -41,7 +41,7 @@ def unexplained(study: Study, names: Sequence[str]) -> dict[str, float]:
     order = np.argsort(np.hstack(blocks).T, axis=1, kind="stable")
     classifies = bool(study.labelled.classes)
     # Numbers are also tried as ranks, which a few huge values cannot spoil.
-    forms = [target] if classifies else [target, rankdata(target)]
+    forms = [target] if classifies else [target, pl.Series(target).rank().to_numpy()]
     shares = np.min([disagreement(y, np.diff(y[order]), classifies) for y in forms], axis=0)
     found = zip([*inputs.layout.plain, *fullest], np.nan_to_num(shares, nan=1).tolist(), strict=True)
     return dict.fromkeys(names, 1.0) | dict(found)

@@ -26,7 +26,7 @@ from whyfit.preprocess.sample import Sample
 from whyfit.record import Json
 from whyfit.task import Forecast
 
-CELLS_PER_THREAD = 1_000_000
+CELLS_PER_THREAD, ROWS_PER_THREAD = 1_000_000, 500
 """With less to do, threads spend longer waking each other than working."""
 HURRIED_ROUNDS = 150
 MOST_ROWS_FOR_A_COARSE_PROBE = 3000
@@ -41,7 +41,8 @@ class Boosted(Fitted):
     threads: int = 0
 
     def predict(self, features: Features) -> Forecast:
-        values = self.booster.predict(features.matrix(prefer_sparse=True), num_threads=self.threads)
+        threads = self.threads if len(features) > ROWS_PER_THREAD else 1
+        values = self.booster.predict(features.matrix(prefer_sparse=True), num_threads=threads)
         if self.units is not None:
             return Forecast(values * self.units[1] + self.units[0])
         return Forecast(np.column_stack([1 - values, values]) if values.ndim == 1 else values)

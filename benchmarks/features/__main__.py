@@ -1,0 +1,98 @@
+"""Prints the table. It fails if whyfit is slower than a peer by more than the service's fixed cost for a run."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.features import served
+from benchmarks.features.cases import CASES
+from benchmarks.features.inputs import orders, write
+from benchmarks.features.side import least_seconds
+from benchmarks.measure import PEERS, PEERS_ENVIRONMENT, fixed_cost, print_head, print_row, watch_rise
+from db.settings import Settings
+from db.store import Store
+from tests.support.service import ROOT, WHYFIT, Service, clean_environment
+
+PREPARATIONS = {"predict": "save_model", "explain": "save_model", "listing": "store_runs"}
+
+
+def in_a_process(side, case, folder, *function):
+    """Its warm `seconds`, `peak` and `loss`; and the `script`'s seconds, from its start to the first call's end."""
+    python = PEERS / "python" if side == "peer" else sys.executable
+    command = [python, "-m", "benchmarks.features.side", side, str(CASES.index(case)), folder, *function]
+    start, options = time.perf_counter(), {"cwd": ROOT, "env": clean_environment(**PEERS_ENVIRONMENT)}
+    if function:
+        return subprocess.run(command, check=True, capture_output=True, **options)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as process:
+        assert process.stdout.readline() == b"done\n", f"{side} failed on {case.name}"
+        return {"script": time.perf_counter() - start} | json.loads(process.stdout.readline())
+
+
+def on_the_command_line(arguments):
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [WHYFIT, *arguments], env=clean_environment(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    peak = 0
+    while not (ended := os.waitpid(process.pid, os.WNOHANG))[0]:  # its rusage would start from this process's size
+        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        peak = 1024 * int(found[1]) if found else peak
+        time.sleep(0.005)
+    assert ended[1] == 0, process.stderr.read()
+    return {"seconds": time.perf_counter() - start, "peak": peak}
+
+
+def compare(case, folder, service, allowed, commands):
+    frame = orders(case.rows, case.table, case.classes, seed=1)
+    write(frame.drop("y") if case.kind in ("predict", "explain") else frame, folder / f"table.{case.format}")
+    call, command = getattr(served, case.kind)(case, folder, service)
+    rise, start = watch_rise(service), time.perf_counter()
+    call(0)
+    http = {"seconds": least_seconds(call, time.perf_counter() - start), "peak": rise()}
+    if case.kind in PREPARATIONS:
+        in_a_process("peer", case, folder, PREPARATIONS[case.kind])
+    peer, python = (in_a_process(side, case, folder) for side in ("peer", "library"))
+    pairs = {"Python": (python, peer["seconds"]), "HTTP": (http, peer["seconds"])}
+    if commands:
+        pairs["command"] = on_the_command_line(command), peer["script"]
+    slower = [name for name, (own, theirs) in pairs.items() if own["seconds"] > theirs + allowed]
+    ours = [f"{_time(own['seconds'])} ({theirs / own['seconds']:.1f}×)" for own, theirs in pairs.values()]
+    peaks = " / ".join(f"{each['peak'] / 1e6:.0f}" for each in (peer, *(own for own, _ in pairs.values())))
+    losses = f"{python['loss'] / peer['loss']:.2f}" if python["loss"] and peer["loss"] else ""
+    notes = [f"{case.bound_by} on both sides"] * bool(case.bound_by) + [f"**Slower: {', '.join(slower)}**"] * bool(
+        slower
+    )
+    named = case.name, f"{case.rows:,}", case.peer, _time(peer["seconds"])
+    print_row(*named, *ours[:2], _time(peer["script"]), "".join(ours[2:]), peaks, losses, ". ".join(notes))
+    return not slower
+
+
+def _time(seconds):
+    return f"{1000 * seconds:,.{0 if seconds > 0.01 else 1}f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help='a pattern for the name and the size, such as "svm.*large"')
+    parser.add_argument("--no-commands", action="store_true")
+    arguments, met = parser.parse_args(), []
+    with tempfile.TemporaryDirectory() as home, Service(home) as service:
+        service.store, allowed = Store.open(Settings(data_dir=Path(home) / "whyfit-data")), fixed_cost(service)
+        print(f"The fixed cost is {1000 * allowed:.0f} ms.\n")
+        titles = "Peer, ms", "Python, ms", "HTTP, ms", "Script, ms", "Command, ms", "Peak MB", "Loss", "Notes"
+        print_head("Feature", "Rows", "Peer", *titles)
+        for case in CASES:
+            if re.search(arguments.only, f"{case.name} {'small' if case.rows == case.small else 'large'}"):
+                with tempfile.TemporaryDirectory(dir=home) as folder:
+                    met.append(compare(case, Path(folder), service, allowed, not arguments.no_commands))
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
