@@ -20,6 +20,7 @@ from app.apart import Apart
 from db.settings import Settings
 from whyfit import model_file
 from whyfit.answers.contributions import ORDERS
+from whyfit.data.records import count
 from whyfit.model import Model
 from whyfit.record import Json
 from whyfit.report.contents import Facts
@@ -34,7 +35,7 @@ SMALL_CELLS = 5_000_000
 SMALL_WORK = 2**38
 """Rows, times the model's bytes. For an SVM, which reads all of itself for each row, it is a few seconds."""
 INSTANT_WORK = 2**33
-"""The body's bytes, times the model's. It takes about a millisecond at most, and mostly less than a thread takes to wake."""
+"""The body's bytes, times the model's. That mostly takes less time than a thread takes to wake."""
 SMALL_AT_ONCE = 4
 PACKED = (b"\x1f\x8b", b"PK", b"PAR1")
 JSON = "application/json"
@@ -51,7 +52,7 @@ class Bounded:
         """The cached models that have predicted, and so have nothing left to load."""
 
     async def predictions(self, file: Path, chunks: AsyncIterable[bytes], options: PredictQuery) -> Response:
-        with SpooledTemporaryFile(2**20, dir=str(self._settings.data_dir)) as body:
+        with SpooledTemporaryFile(SMALL_FILE_BYTES, dir=str(self._settings.data_dir)) as body:
             async for chunk in chunks:
                 body.write(chunk)
             if body.tell() <= SMALL_FILE_BYTES and file.stat().st_size <= SMALL_MODEL_BYTES:
@@ -90,7 +91,11 @@ class Bounded:
         """None if they may be many."""
         model = self._model(file)
         needed = len(model.layout.plain) + len(model.layout.texts)  # JSON may list each column's values on one line
-        rows = max(*map(body.count, (b"\n", b"\r", b"{")), body.count(b",") // max(needed, 1))
+        rows = max(
+            *(count(body, mark) for mark in (b"\n", b"\r", b"{") if mark in body),
+            count(body, b",") // max(needed, 1),
+            0,
+        )
         rows *= ORDERS * min(len(model.layout.names), 1000) if options.explain else 1
         cells = rows * (len(model.columns) + len(model.classes))
         if body.startswith(PACKED) or cells > SMALL_CELLS or rows * model.size > SMALL_WORK:

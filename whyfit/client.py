@@ -204,9 +204,9 @@ def _id(run: RunOrId) -> str:
 def _body(rows: Any) -> Path | bytes:
     """What can be sent again. A pipe cannot, so it is read."""
     if not isinstance(rows, Path | str | bytes):
-        from whyfit.data.given import source_of  # and with it Polars
+        from whyfit.data.given import as_bytes  # and with it Polars
 
-        rows = source_of(rows).path
+        rows = as_bytes(rows)
     return rows if isinstance(rows, bytes) else Path(rows) if Path(rows).is_file() else Path(rows).read_bytes()
 
 

@@ -16,7 +16,7 @@ from whyfit.data.read import read_table
 from whyfit.data.stack import stack
 from whyfit.data.table import Table
 from whyfit.errors import DataError
-from whyfit.evaluation.crossval import of_last_fold, refit
+from whyfit.evaluation.crossval import refit
 from whyfit.evaluation.sampling import search_ranges
 from whyfit.evaluation.search import Search, search
 from whyfit.evaluation.study import Study
@@ -24,7 +24,6 @@ from whyfit.experiments.gather import with_experiments
 from whyfit.experiments.importance import permutation_importances
 from whyfit.experiments.on_test import TestRows
 from whyfit.experiments.own import Explored
-from whyfit.families.registry import FAMILIES
 from whyfit.figures import Epoch
 from whyfit.host import hardware
 from whyfit.keeping import read_as
@@ -96,13 +95,6 @@ class _Job:
         with self._stage("refitting", trained - 0.05, trained):
             final = refit(found.best, self.budget, lambda candidate, epoch, _: self._epoch(candidate, epoch))
         with self._stage("scoring", trained, trained):
-            params = found.best.recipe.model
-            if (
-                found.best.of_last_fold is None
-                and FAMILIES[params.family].structure(params) is not None
-                and not self.budget.spent
-            ):
-                found = replace(found, best=replace(found.best, of_last_fold=of_last_fold(found.best, self.budget)))
             permutation = None if self.quick else permutation_importances(found.best, self.budget)
             winner = Winner(found, final, test, explored, self.notes, permutation)
             result = winner.result(winner.own_evidence, self.timings)

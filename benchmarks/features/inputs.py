@@ -1,4 +1,4 @@
-"""Generated orders: skewed amounts, counts and rates, and a price that bends. Nothing was tuned to this kind of table."""
+"""Generated orders: skewed amounts, counts and rates, and a price that bends."""
 
 from functools import cache
 

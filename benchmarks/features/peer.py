@@ -3,6 +3,7 @@
 Calls take turns at the two ways to use the cores: folds in threads with one BLAS thread each, or one after another."""
 
 import json
+import os
 import pickle
 from contextlib import contextmanager
 
@@ -13,7 +14,7 @@ from benchmarks.features.cases import PAGE
 
 
 def upload(case, folder):
-    """Typed, profiled and stored."""
+    """Typed, profiled and safely on the disk."""
     file = folder / f"table.{case.format}"
     if case.format == "libsvm":
         from sklearn.datasets import load_svmlight_file
@@ -31,7 +32,9 @@ def upload(case, folder):
         if "day" in frame:
             frame["day"] = pd.to_datetime(frame["day"])
         frame.describe(include="all", percentiles=[]), frame.nunique()
-        frame.to_parquet(folder / "stored.parquet", compression=None)
+        with (folder / "stored.parquet").open("wb") as stored:
+            frame.to_parquet(stored, compression=None)
+            os.fsync(stored)
 
     return work
 

@@ -1,4 +1,4 @@
-"""whyfit over HTTP and on the command line. Each function readies a case, and gives the call and the command to time."""
+"""whyfit over HTTP and on the command line. Each function readies a case, and gives its call and its command."""
 
 import json
 

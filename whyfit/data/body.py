@@ -10,8 +10,8 @@ import polars as pl
 
 from whyfit.data import limits
 from whyfit.data.cells import Cells, Exact
-from whyfit.data.frames import piece_of
 from whyfit.data.pieces import Hints, Piece
+from whyfit.data.polars_columns import piece_of
 from whyfit.data.records import Chunk, Record, count, records, tidy_quotes
 from whyfit.errors import DataError
 

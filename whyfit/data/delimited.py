@@ -1,7 +1,7 @@
 """CSV and its relatives."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -9,7 +9,7 @@ from whyfit.data import limits
 from whyfit.data.body import Body
 from whyfit.data.grid import find_head, read_grid
 from whyfit.data.options import SEPARATORS, ReadOptions
-from whyfit.data.pieces import Task, Untyped
+from whyfit.data.pieces import OPENING_ROWS, Task, Untyped
 from whyfit.data.records import Record, chunks, count, records
 from whyfit.data.table import Column
 from whyfit.data.text import Text, with_last
@@ -17,6 +17,7 @@ from whyfit.errors import DataError
 
 _SAMPLE_BYTES = 10_000
 _HEAD_LINES = 500
+_OPENING_BYTES, _CLOSING_BYTES = 2**18, 2**12
 
 
 def read_delimited(text: Text, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]) -> Untyped:
@@ -39,10 +40,23 @@ def read_delimited(text: Text, options: ReadOptions, like: Sequence[Column] | No
     body = Body(len(head.top.cells), separator, like is not None)
 
     def tasks() -> Iterator[Task]:
-        for chunk, is_last in with_last(chunks(text.lines(first.offset), body.separator, body.width, first.line)):
+        blocks = _short_at_the_ends(text.lines(first.offset))
+        for chunk, is_last in with_last(chunks(blocks, body.separator, body.width, first.line)):
             yield partial(body.read, chunk, is_last)
 
     return read_grid(head, tasks, separator, like, notes)
+
+
+def _short_at_the_ends(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The first piece and the last are read as strings, which is several times slower."""
+    for at, (block, is_last) in enumerate(with_last(blocks)):
+        start, end = 0, len(block)
+        if end > 4 * _OPENING_BYTES:
+            if not at and block.count(b"\n", 0, _OPENING_BYTES) >= OPENING_ROWS:
+                start = block.rfind(b"\n", 0, _OPENING_BYTES) + 1
+            if is_last:
+                end = max(block.rfind(b"\n", 0, -_CLOSING_BYTES) + 1, start)
+        yield from filter(None, (block[:start], block[start:end], block[end:]))
 
 
 def _first_lines(text: Text, least: int) -> bytes:
@@ -63,6 +77,8 @@ def _skip(data: bytes, lines: int) -> int:
 
 
 def _find_separator(sample: bytes) -> str:
+    if not any(mark.encode() in sample for mark in SEPARATORS.values() if mark != ","):
+        return ","
     import clevercsv  # Takes 0.1 s, which a process that only loads tables need not spend.
 
     dialect = clevercsv.Detector().detect(sample.decode(errors="ignore"), delimiters=SEPARATORS.values())

@@ -18,32 +18,43 @@ from whyfit.errors import DataError
 class Source:
     """A file that is read once the training types are known, since types guessed anew could look like mismatch."""
 
-    path: Path | str | bytes
+    path: Any
+    """A path, a file's bytes or an Arrow table."""
     options: ReadOptions | None = None
 
 
 def source_of(rows: Any) -> Source:
-    """Of a path, a file's bytes, what JSON would hold, or a pandas or Polars data frame, which goes as Parquet."""
+    """Of a path, a file's bytes, what JSON would hold, or a pandas or Polars data frame."""
     if isinstance(rows, Source):
         return rows
     if isinstance(rows, Path | str | bytes):
         return Source(rows)
-    file = io.BytesIO()
     try:
         if isinstance(rows, dict | list | tuple):
-            file.write(
-                to_json(rows if isinstance(rows, dict) else [*map(_plain, rows)], inf_nan_mode="null", fallback=_number)
-            )
-        elif isinstance(rows, pl.DataFrame | pl.LazyFrame):
-            rows.lazy().collect().write_parquet(file, compression="uncompressed")
-        elif not hasattr(rows, "select_dtypes"):
+            document = rows if isinstance(rows, dict) else [*map(_plain, rows)]
+            return Source(to_json(document, inf_nan_mode="null", fallback=_number))
+        if isinstance(rows, pl.DataFrame | pl.LazyFrame):
+            return Source(rows.lazy().collect().to_arrow())
+        if not hasattr(rows, "select_dtypes"):
             raise TypeError(f"they are a {type(rows).__name__}")
-        else:  # Arrow takes no column of mixed objects, nor of categories such as intervals
-            words = dict.fromkeys(rows.select_dtypes(["object", "category", "string"]), "string")
-            rows.astype(words).rename(columns=str).to_parquet(file, index=False, compression=None)
+        import pyarrow
+
+        # Arrow takes no column of mixed objects, nor of categories such as intervals.
+        words = dict.fromkeys(rows.select_dtypes(["object", "category", "string"]), "string")
+        named = (rows.astype(words) if words else rows).rename(columns=str)
+        return Source(pyarrow.Table.from_pandas(named, preserve_index=False, nthreads=1))
     except (AttributeError, ValueError, TypeError, NotImplementedError) as error:
         raise DataError(f"The rows cannot be read ({error}). Pass a path, a list of dicts or a data frame.") from error
-    return Source(file.getvalue())
+
+
+def as_bytes(rows: Any) -> bytes:
+    """Of rows that are no file, to send. A data frame goes as Parquet."""
+    if isinstance(found := source_of(rows).path, bytes):
+        return found
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(found, file := io.BytesIO(), compression=None, write_statistics=False)
+    return file.getvalue()
 
 
 def _plain(row: Any) -> Any:

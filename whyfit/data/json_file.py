@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from pydantic_core import from_json
@@ -12,6 +12,7 @@ from whyfit.data.grid import distinct_names, read_lists
 from whyfit.data.nesting import Row
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import Untyped
+from whyfit.data.records import count
 from whyfit.data.rows import read_rows
 from whyfit.data.scalars import as_text
 from whyfit.data.table import Column, Table
@@ -22,6 +23,8 @@ from whyfit.errors import DataError, quoted
 _START = re.compile(rb'\s*(\{\s*(["\'}]|$)|\[\s*([][{]|$|(-?[0-9.]+|"[^"\n]*"|null|true|false)\s*(,|\]\s*$)))')
 _COMMENTS = re.compile(rb"(\s*+(//|#)[^\n]*+\n)*+")
 _FIRST_LINE = re.compile(rb"\s*+([^\n]*+)\n\s*+[{\[]")
+_KEPT_BLOCKS = 10
+"""Parsed, they take about 200 MB."""
 _SHAPES = 'Send a list of objects such as [{"column": value, ...}, ...], or {"rows": that list}.'
 
 
@@ -38,17 +41,17 @@ def json_format(start: bytes) -> str | None:
 def read_json_lines(
     text: Text, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]
 ) -> Untyped | Table:
-    def batches() -> Iterator[list[Any]]:
+    def batches(skipped: int = 0) -> Iterator[list[Any]]:
         line = 1
-        for block in text.lines():
-            lines = block.split(b"\n")
-            yield [_parse(each, at) for at, each in enumerate(lines, line) if each.strip()]
-            line += len(lines) - 1
+        for number, block in enumerate(text.lines()):
+            if number >= skipped:
+                yield [_parse(each, at) for at, each in enumerate(block.split(b"\n"), line) if each.strip()]
+            line += count(block, b"\n")
 
-    if len(first := list(islice(batches(), 2))) < 2:
-        return _read_list(first[0] if first else [], options, like, notes)
-    del first
-    return read_rows(batches, options, like, notes)
+    # It is gone through twice, for its keys and for its values. The start is parsed only once.
+    if len(kept := list(islice(batches(), _KEPT_BLOCKS))) < 2:
+        return _read_list(kept[0] if kept else [], options, like, notes)
+    return read_rows(lambda: chain(kept, batches(len(kept))), options, like, notes)
 
 
 def read_json(text: Text, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]) -> Untyped | Table:

@@ -25,7 +25,7 @@ class Flattener:
     def survey(self, batches: Iterable[Sequence[Row]]) -> tuple[list[Any], int]:
         """The keys, and how many rows there are."""
         keys: dict[Any, object] = {}
-        count, parents = 0, set[str]()
+        count, parents, filled = 0, set[str](), set[Any]()
         for count, row in enumerate(chain.from_iterable(batches), 1):
             if type(row) is not dict and not isinstance(row, Mapping):
                 raise DataError(f'Row {count} is not an object. Write each row as {{"column": value}}.')
@@ -36,11 +36,13 @@ class Flattener:
                 self.listed |= {
                     k: count for k, v in row.items() if isinstance(v, list | tuple | Mapping) and k not in self.listed
                 }
-            keys |= row if None not in row.values() else {k: keys.get(k) if v is None else v for k, v in row.items()}
-            if self.like is None:
+            if not filled.issuperset(row):
+                keys |= row
+                filled.update(key for key, value in row.items() if value is not None)
+            if self.like is None and not count % 100:
                 limits.check_shape(count, len(keys))
         # An object that is null in some rows is no column of its own.
-        return [key for key, value in keys.items() if value is not None or key not in parents], count
+        return [key for key in keys if key in filled or key not in parents], count
 
     def flatten(self, rows: Sequence[Row]) -> Sequence[Row]:
         return [self._flat(row, 0) for row in rows] if self.is_nested else rows

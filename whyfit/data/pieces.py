@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +15,8 @@ from whyfit.data.cells import Cells
 
 PIECE_CELLS = 2**20
 """For the formats that are cut by rows and not by bytes."""
+OPENING_CELLS, OPENING_ROWS = 2**15, 300
+"""The first piece is read as strings, which is several times slower, so a long file's is short."""
 _THREADS = min(3, os.cpu_count() or 1)
 
 T = TypeVar("T")
@@ -53,6 +55,13 @@ class Piece:
 
 Hints = Mapping[int, Hint]
 Task = Callable[[Hints], Piece]
+
+
+def spans(rows: int, step: int, width: int, is_first: bool) -> Iterator[slice]:
+    """Of some rows that are cut into pieces. The file's first are among them, or not."""
+    opening = max(OPENING_CELLS // max(width, 1), OPENING_ROWS)
+    starts = [0, *range(opening, rows, step)] if is_first and min(step, rows) > 3 * opening else range(0, rows, step)
+    return (slice(*ends) for ends in pairwise([*starts, rows]))
 
 
 class Pieces:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from whyfit.data import limits
 from whyfit.data.delimited import read_delimited
@@ -29,15 +30,18 @@ _REFUSED = {
 }
 
 
-def read_table(
-    source: Path | str | bytes, options: ReadOptions | None = None, like: Sequence[Column] | None = None
-) -> Table:
+def read_table(source: Any, options: ReadOptions | None = None, like: Sequence[Column] | None = None) -> Table:
     """Reads delimited text, JSON, JSON Lines, Parquet, xlsx or libsvm, plain or gzipped. A `str` is a path.
+    An Arrow table is read as its Parquet file would be.
 
     `like` is a training table's columns. The result then has those of them that the file holds, read by their types
     and notations. An empty list of rows raises `NoRowsError`."""
     options = options or ReadOptions()
     notes: list[str] = []
+    if not isinstance(source, Path | str | bytes):
+        from whyfit.data.arrow import read_arrow
+
+        return replace(to_table(read_arrow(source, like, notes), options, like, notes), format="parquet")
     with _opened(Source(source), options, like, notes) as (format, found):
         return replace(found if isinstance(found, Table) else to_table(found, options, like, notes), format=format)
 

@@ -1,6 +1,7 @@
 """Rows that are objects of named values, as in JSON."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -10,16 +11,18 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from whyfit.arrays import Floats
 from whyfit.data import limits
 from whyfit.data.cells import Cells, Exact
 from whyfit.data.grid import distinct_names
 from whyfit.data.held import to_table
 from whyfit.data.nesting import Flattener, Row
 from whyfit.data.options import ReadOptions
-from whyfit.data.pieces import PIECE_CELLS, Hints, Piece, Pieces, Task, Untyped
+from whyfit.data.pieces import PIECE_CELLS, Hints, Numbers, Piece, Pieces, Task, Untyped, spans
 from whyfit.data.scalars import as_text
 from whyfit.data.settled import trained_columns
 from whyfit.data.sparse import with_sparse
+from whyfit.data.spelling import LARGEST_WHOLE
 from whyfit.data.table import Column, ColumnType, Table
 from whyfit.errors import DataError, quoted
 
@@ -78,13 +81,17 @@ def read_rows(
                 "Use a number, a string, a boolean or null."
             )
 
-    def read(some: Sequence[Row], _: Hints) -> Piece:
+    def read(some: Sequence[Row], hints: Hints) -> Piece:
         some = flattener.flatten(some)
-        return Piece(_cells([row.get(key) for key in (keys[at] for at in dense) for row in some], len(some)))
+        wanted, values = [keys[at] for at in dense], list[object]()
+        for row in some:  # row by row, as they lie in memory
+            values += map(row.get, wanted)
+        return _piece([values[at :: len(wanted)] for at in range(len(wanted))], len(some), hints)
 
     def tasks() -> Iterator[Task]:
         step = max(1, PIECE_CELLS // max(1, len(dense)))
-        return (partial(read, some[at : at + step]) for some in batches() for at in range(0, len(some), step))
+        for at, some in enumerate(batches()):
+            yield from (partial(read, some[span]) for span in spans(len(some), step, len(dense), is_first=not at))
 
     untyped = Untyped([names[at] for at in dense], Pieces(tasks))
     if not trained:
@@ -118,6 +125,26 @@ def _nonzeros(rows: Iterable[Row], columns: Mapping[Any, Column], options: ReadO
         raise
     shape = (len(starts) - 1, len(places))
     return sparse.csr_matrix((typed.numbers[:, 0], indexes, starts), shape=shape).sorted_indices()
+
+
+def _piece(columns: Sequence[Sequence[object]], rows: int, hints: Hints) -> Piece:
+    plain = {at: found for at in sorted(hints) if (found := _numbers(columns[at]))}
+    others = [at for at in range(len(columns)) if at not in plain]
+    cells = replace(_cells([*chain(*(columns[at] for at in others))], rows), places=np.array(others, int))
+    if not plain:
+        return Piece(cells)
+    return Piece(cells, Numbers(np.array([*plain]), *map(np.array, zip(*plain.values(), strict=True))))
+
+
+def _numbers(column: Sequence[object]) -> tuple[Floats, bool] | None:
+    """The values and whether none has a fraction, if they need no typing."""
+    if not (kinds := set(map(type, column))) <= {int, float, type(None)}:
+        return None
+    with suppress(OverflowError):
+        values = np.array(column, float)
+        if not (np.abs(values) >= (LARGEST_WHOLE if int in kinds else np.inf)).any():
+            return values, not (float in kinds and any(type(each) is float and each == each for each in column))
+    return None
 
 
 def _cells(values: Sequence[object], rows: int) -> Cells:

@@ -10,6 +10,7 @@ from typing import IO, Any
 import openpyxl
 
 from whyfit.data import limits
+from whyfit.data.cells import Exact
 from whyfit.data.grid import read_lists
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import Untyped
@@ -94,10 +95,13 @@ def _check_cells(cells: int) -> None:
 
 def _text(cell: Any) -> str:
     value = cell.value
-    if type(value) in (int, float) and _PERCENT.fullmatch(cell.number_format):
+    if type(value) not in (int, float):
+        return as_text(value) or ""
+    shown = cell.number_format if cell.has_style else "General"
+    if "%" in shown and _PERCENT.fullmatch(shown):
         value = float(Decimal(str(value)) * 100)  # as the sheet shows it, and as its CSV has it
     if type(value) is float and value.is_integer() and abs(value) < 1e15:
         value = int(value)
-    if type(value) is int and not (shown := cell.number_format).strip("0"):
-        return str(value).zfill(len(shown))  # 2139 shown as 02139 is a code
-    return as_text(value) or ""
+    if type(value) is float:
+        return Exact(value)
+    return str(value) if shown.strip("0") else str(value).zfill(len(shown))  # 2139 shown as 02139 is a code

@@ -62,7 +62,7 @@ def cross_validate(
         if not (fold := folds[at]):
             return sample, fits
         outcome = (answered if adjusts else scored)(study, fold, sample, fits)
-        keeps = with_refit and at == len(folds) - 1
+        keeps = (with_refit or family.structure(recipe.model) is not None) and at == len(folds) - 1
         return FoldResult.of(fits, outcome, [pipeline_of(sample, each) for each in fits.models] if keeps else None)
 
     lessons, first = lessons_of(everything, folds, owners, watch), min(gate[0], len(folds)) if gate else len(folds)

@@ -8,15 +8,18 @@ from itertools import chain
 from whyfit.budget import Budget
 from whyfit.errors import DataError
 from whyfit.evaluation.crossval import cross_validate
+from whyfit.evaluation.lessons import whole_sample
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial, Tried
-from whyfit.families.protocol import Stacking
+from whyfit.families.protocol import FoldByFold, Stacking
 from whyfit.families.registry import FAMILIES
 from whyfit.figures import Epoch
 from whyfit.spec.plan import Candidate
+from whyfit.threads import cores, side_by_side
 
 SEARCH_SHARE = 0.7
 """Of the time, where there are several paths. The rest is for the winner's refit."""
+MOST_SECONDS_TOGETHER = 20
 
 
 @dataclass(frozen=True)
@@ -57,16 +60,21 @@ def search(
     tried: list[Tried] = []
     failures: list[DataError] = []
     longest, secured = 0.0, None
+
+    def attempt(path: list[Candidate]) -> list[Trial]:
+        try:
+            return cross_validate(study, path, budget, with_refit, watch)
+        except DataError as error:
+            failures.append(error)
+            return []
+
     while waiting and not (best and budget.left < longest):
         if best and best is not secured and not FAMILIES[waiting[0][0].recipe.model.family].keeps_time:
             secure(Search(secured := best, tried, sum(map(len, waiting)), failures))
-        start = time.monotonic()
-        try:
-            trials = cross_validate(study, waiting.pop(0), budget, with_refit, watch)
-        except DataError as error:
-            failures.append(error)
-            continue
-        for trial in trials:
+        start, now = time.monotonic(), [waiting.pop(0)]
+        if waiting and _go_together(study, now[0][0], waiting[0][0], budget):
+            now.append(waiting.pop(0))
+        for trial in chain.from_iterable(side_by_side(attempt, now)):
             tried.append(trial.as_tried())
             if best is None or trial.rank < best.rank:
                 best = trial
@@ -75,6 +83,22 @@ def search(
     if best is None:
         raise failures[0]
     return Search(best, tried, sum(map(len, waiting)), failures)
+
+
+def _go_together(study: Study, one: Candidate, other: Candidate, budget: Budget) -> bool:
+    """Five folds leave one of two cores idle for a third of the time, and a second candidate fills it. Only where both
+    are small and sure to end in time. What they share is readied here, so that they do not both work it out."""
+    family, problem, folds = FAMILIES[one.recipe.model.family], study.plan.problem(one.recipe), len(study.folds)
+    are_alike = one.path[:2] == other.path[:2] and other.recipe.model.family == family.name
+    if not (are_alike and isinstance(family, FoldByFold) and family.keeps_time and not family.linear):
+        return False
+    seconds = folds * sum(family.seconds(each.recipe.model, problem) for each in (one, other))
+    if folds < cores() or not folds % cores() or seconds > min(budget.left / 10, MOST_SECONDS_TOGETHER):
+        return False
+    if one.recipe.preprocess.max_rows:
+        return False
+    whole_sample(study, one.recipe, study.folds, budget, 1)
+    return True
 
 
 def _paths(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

@@ -74,7 +74,7 @@ class Trial:
     steps: float = 0.0
     """The mean of the folds' models'."""
     of_last_fold: Pipeline[Fitted] | None = None
-    """Kept only beside a refit."""
+    """Kept beside a refit, and for a family that can go on training."""
 
     def as_tried(self) -> Tried:
         return Tried(self.candidate.key, self.recipe, self.score, self.loss)

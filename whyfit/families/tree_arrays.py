@@ -12,6 +12,9 @@ from whyfit.lazy import lazy
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import chunks
 from whyfit.task import Forecast
+from whyfit.threads import side_by_side
+
+STEPS_AT_ONCE = 4
 
 
 @dataclass
@@ -38,33 +41,43 @@ class TreeArrays(Predictor):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def predict(self, features: Features) -> Forecast:
-        out = np.zeros((len(features), *self.leaves.shape[1:]))
-        used, places = self._used
-        features = features.select(used)
-        for rows in chunks(len(features), features.width // 4, at_least=min(4096, 2**24 // (features.width + 1))):
+        features = features.select(self._used[0])
+
+        def total(rows: slice) -> Floats:
             block = features.take(rows).array(np.float32)  # the precision that the trees were grown on
-            for trees in chunks(len(self.roots), 8 * len(block), at_least=1):
-                out[rows] += self.leaves[self._walk(block, places, self.roots[trees])].sum(axis=0)
-        return Forecast(out / len(self.roots))
+            some = chunks(len(self.roots), 4 * len(block), at_least=1)
+            return sum(self.leaves[self._walk(block, trees)].sum(axis=0) for trees in some)  # type: ignore[return-value]
+
+        spans = [*chunks(len(features), 2 * features.width, at_least=min(4096, 2**24 // (features.width + 1)))]
+        return Forecast(np.concatenate([*side_by_side(total, spans)]) / len(self.roots))
 
     @lazy
     def _used(self) -> tuple[Ints, Ints]:
         """The features that some split is on, and each split's place among them."""
         return np.unique(self.feature, return_inverse=True)
 
-    def _walk(self, block: Floats, features: Ints, roots: Ints) -> Ints:
-        """The leaf that each row reaches in each tree."""
-        rows, width = block.shape
-        values, links = block.ravel(), self.links.ravel()
-        at = np.repeat(roots, rows)
-        starts = np.tile(np.arange(rows) * width, len(roots))
-        walking = np.flatnonzero(at >= 0)
-        while len(walking):
-            split = at.take(walking)
-            above = values.take(starts.take(walking) + features.take(split)) > self.threshold.take(split)
-            at[walking] = following = links.take(2 * split + above)
-            walking = walking[following >= 0]
-        return ~at.reshape(len(roots), rows)
+    @lazy
+    def _nodes(self) -> tuple[Ints, Ints, Floats, Ints]:
+        """The roots, and each node's feature, threshold and links. The leaves are numbered after the splits and lead to
+        themselves, so that a row which has arrived need not be set aside at every step."""
+        splits, leaves = len(self.feature), len(self.leaves)
+        roots, links = (np.where(each < 0, splits + ~each, each).astype(np.intp) for each in (self.roots, self.links))
+        looped = np.append(links, np.repeat(np.arange(splits, splits + leaves), 2))
+        return roots, np.pad(self._used[1], (0, leaves)), np.pad(self.threshold, (0, leaves)), looped
+
+    def _walk(self, block: Floats, trees: slice) -> Ints:
+        """The leaf that each row reaches in each of these trees."""
+        (rows, width), (roots, features, thresholds, links), splits = block.shape, self._nodes, len(self.feature)
+        values, at = block.ravel(), np.repeat(roots[trees], rows)
+        reached, walkers = at.copy(), np.arange(len(at))
+        starts = walkers % rows * width
+        while len(going := np.flatnonzero(at < splits)):
+            at, starts, walkers = at.take(going), starts.take(going), walkers.take(going)
+            for _ in range(STEPS_AT_ONCE):
+                above = values.take(starts + features.take(at)) > thresholds.take(at)
+                at = links.take(at + at + above)
+            reached[walkers] = at
+        return (reached - splits).reshape(-1, rows)
 
 
 def node_values(tree: Any, classifies: bool) -> Floats:

@@ -31,7 +31,8 @@ class Numbers:
         spread, bounds = spread.take(columns), None
         if options.outliers == "clip":
             bounds = fences(inputs.gather(telling(rows), columns))
-            spread = Spread.of(inputs.gather(rows, columns).clip(*bounds), weights, inputs.complete)
+            block = inputs.gather(rows, columns)
+            spread = Spread.of(block.clip(*bounds, out=block), weights, inputs.complete)
         weight = len(rows) if weights is None else weights.sum()
         raw = cls(columns, spread.mean, bounds, Affine(np.zeros(0), np.ones(0)))
         scaler = learn_scaler(options.scale, spread, weight, lambda: raw.filled(inputs, rows), weights)
@@ -50,7 +51,7 @@ class Numbers:
         block = inputs.gather(rows, self.columns)
         if not inputs.complete:
             np.copyto(block, self.fill, where=np.isnan(block))
-        return block if self.fences is None else block.clip(*self.fences)
+        return block if self.fences is None else block.clip(*self.fences, out=block)
 
     def encode(self, inputs: Inputs, rows: Ints, out: Floats) -> Floats:
         for chunk in chunks(len(rows), max(self.width, inputs.numbers.shape[1])):

@@ -39,7 +39,7 @@ class Candidate:
         return self.recipe.model_dump_json()
 
     @lazy
-    def path(self) -> Hashable:
+    def path(self) -> tuple[Hashable, Hashable, Hashable]:
         """Candidates that have the same one can be fitted together."""
         recipe = self.recipe
         return tuple(recipe.ignore), recipe.preprocess, FAMILIES[recipe.model.family].path(recipe.model)
