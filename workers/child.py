@@ -3,6 +3,7 @@
 import gc
 import logging
 import shutil
+import sys
 import threading
 import time
 from pathlib import Path
@@ -32,6 +33,8 @@ from workers import logs
 from workers.process import give_way, jobs_and_replies
 
 MOST_EPOCH_EVENTS = 50_000
+SWITCH_SECONDS = 0.0005
+"""A fold that comes back from a short call into C waits so long for one that is in Python. The default is 5 ms."""
 
 log = logging.getLogger(__name__)
 
@@ -93,6 +96,7 @@ def main() -> None:
     _rehearse()
     give_way()
     gc.freeze()
+    sys.setswitchinterval(SWITCH_SECONDS)
     while True:
         job = from_json(jobs.get())
         with logs.about(run_id=job["run_id"]):

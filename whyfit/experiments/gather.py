@@ -106,6 +106,7 @@ class _Inquiry:
                 evidence, forgetting=guarded("Looking for forgetting", lambda: forgetting(run, self.lab))
             )
         failed = better_solved(evidence) or self.frugal  # a failed fit's learning curve says nothing
+        is_beaten = own.loss.validation - best.loss.validation > evidence.material / 2
         drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
         evidence = replace(
             evidence,
@@ -114,7 +115,10 @@ class _Inquiry:
             refit_score=None if best is own else extras.guarded("Scoring the final model", run.refit_score),
             columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
             slices=extras.guarded("Slicing the loss", self._slices) or (),
-            learning=extras.guarded("The learning curve", lambda: {} if failed else learning_curve(own, extras)) or {},
+            learning=extras.guarded(
+                "The learning curve", lambda: {} if failed else learning_curve(own, extras, is_beaten)
+            )
+            or {},
         )
         drawn["coefficients"] = (
             extras.guarded("The coefficient path", lambda: curves.coefficient_path(own, extras.budget)) or {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from whyfit.arrays import Floats, Ints
 from whyfit.preprocess.features import Features, one_hot
-from whyfit.preprocess.inputs import Inputs, chunks
+from whyfit.preprocess.inputs import CHUNK_CELLS, Inputs, chunks
 from whyfit.preprocess.means import crowded
 from whyfit.preprocess.moments import Moments, Spread
 from whyfit.preprocess.options import Preprocess
@@ -91,7 +91,8 @@ class Examples:
             for chunk in chunks(len(cell.index), width, at_least)
         ]
         parts: dict[Cell, list[Sum]] = defaultdict(list)
-        for part, (cell, _) in zip(side_by_side(lambda job: of(job[1]), jobs), jobs, strict=True):
+        each = side_by_side if len(self.inputs) * width > CHUNK_CELLS / 4 else map  # or threads cost more than sums
+        for part, (cell, _) in zip(each(lambda job: of(job[1]), jobs), jobs, strict=True):
             parts[cell].append(part)
             if len(parts[cell]) > 16:
                 parts[cell] = [kind.pooled(parts[cell])]
