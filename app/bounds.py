@@ -85,7 +85,7 @@ class Bounded:
         if not model or len(body) * model.size > INSTANT_WORK or any(vars(options).values()):
             return None
         found = model.predict_plain(body)
-        return found and answers.as_json(found)
+        return answers.as_json(found) if found else None
 
     def _few_predictions(self, file: Path, body: bytes, options: PredictQuery) -> str | None:
         """None if they may be many."""

@@ -42,7 +42,7 @@ class Context:
         self._lacking = cached(TTLCache(1, READY_FOR_SECONDS))(lambda: readiness.lacking(store, queue))
         self.reading = CapacityLimiter(SMALL_UPLOADS), CapacityLimiter(LARGE_UPLOADS)
         self._one_at_a_time = CapacityLimiter(1)
-        self._models = TTLCache[str, Path](1000, FOUND_FOR_SECONDS)
+        self._models: TTLCache[str, Path] = TTLCache(1000, FOUND_FOR_SECONDS)
 
     async def lacking(self) -> list[str]:
         return await to_thread.run_sync(self._lacking, limiter=self._one_at_a_time)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whyfit.diagnosis.evidence import Fit
-from whyfit.evaluation.trial import Figures, Trial
+from whyfit.evaluation.trial import Trial
 from whyfit.experiments.lab import Lab, changed, is_large, measure
 
 FEWEST_ROWS = 10
@@ -15,17 +15,22 @@ ENOUGH_HELD_OUT_ROWS = 480
 def learning_curve(own: Trial, lab: Lab, is_beaten: bool) -> dict[int, Fit]:
     """By the number of training rows, on the same held-out rows. It costs less than the run itself.
 
-    Where no experiment has beaten the model, no cause rests on the curve, and the first few folds draw it."""
+    Where no experiment has beaten the model, no cause rests on the curve, and the first few folds draw it: each point
+    is the run's own score, plus what those folds lose by having fewer rows."""
     study, rows = own.study, own.study.training_rows(own.recipe)
     thorough = study.plan.spec.diagnosis.depth == "thorough"
     shares = (1 / 16, 1 / 8, 1 / 4, 1 / 2) if thorough else (1 / 64, 1 / 8) if is_large(study) else (1 / 4, 1 / 2)
     sizes = [size for share in shares if (size := int(rows * share)) >= FEWEST_ROWS]
     some = own if thorough or is_beaten or study.in_time else _on_first_folds(own)
-    curve = {size: measure(lab.trial(some.study, changed(own, {"preprocess": {"max_rows": size}}))) for size in sizes}
-    whole = measure(own)
-    if some is not own:
-        curve = {size: _moved(fit, measure(some), whole) for size, fit in curve.items()}
-    return curve | {rows: whole}
+    whole, part = measure(own), measure(some)
+
+    def point(size: int) -> Fit:
+        fit = measure(lab.trial(some.study, changed(own, {"preprocess": {"max_rows": size}})))
+        if some is own:
+            return fit
+        return replace(fit, loss=fit.loss - (part.loss - whole.loss), score=fit.score - (part.score - whole.score))
+
+    return {size: point(size) for size in sizes} | {rows: whole}
 
 
 def _on_first_folds(own: Trial) -> Trial:
@@ -34,22 +39,9 @@ def _on_first_folds(own: Trial) -> Trial:
     if (count := max(int(held_out.searchsorted(ENOUGH_HELD_OUT_ROWS)) + 1, 2)) >= len(study.folds):
         return own
 
-    def figures(of: Figures, pooled: float) -> Figures:
-        return replace(of, train=float(np.nanmean(of.train_by_fold[:count])), validation=pooled)
-
     score, loss = (
-        figures(each, float(metric.score(each.tallies[:count].sum(axis=0), study.labelled.goal)))
+        replace(each, validation=float(metric.score(each.tallies[:count].sum(axis=0), study.labelled.goal)))
         for metric, each in ((study.metric, own.score), (study.loss, own.loss))
     )
     first = study.on_folds(study.folds[:count])
     return replace(own, study=first, score=score, loss=loss, predict_held_out=lambda: own.forecasts[:count])
-
-
-def _moved(fit: Fit, start: Fit, end: Fit) -> Fit:
-    """As far from `end` as it is from `start`."""
-    return Fit(
-        fit.loss - (start.loss - end.loss),
-        fit.score - (start.score - end.score),
-        max(fit.train_loss - start.train_loss + end.train_loss, 0.0),
-        fit.train_score,
-    )
