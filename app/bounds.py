@@ -19,6 +19,7 @@ from app.answers import PredictQuery
 from app.apart import Apart
 from db.settings import Settings
 from whyfit import model_file
+from whyfit.answers import plain
 from whyfit.answers.contributions import ORDERS
 from whyfit.data.records import count
 from whyfit.model import Model
@@ -52,14 +53,15 @@ class Bounded:
         """The cached models that have predicted, and so have nothing left to load."""
 
     async def predictions(self, file: Path, chunks: AsyncIterable[bytes], options: PredictQuery) -> Response:
-        with SpooledTemporaryFile(SMALL_FILE_BYTES, dir=str(self._settings.data_dir)) as body:
+        with SpooledTemporaryFile(2**20, dir=str(self._settings.data_dir)) as body:
             async for chunk in chunks:
                 body.write(chunk)
-            if body.tell() <= SMALL_FILE_BYTES and file.stat().st_size <= SMALL_MODEL_BYTES:
-                body.seek(0)
-                asked = file, body.read(), options
-                if reply := self._at_once(*asked) or await self._here(lambda: self._few_predictions(*asked)):
-                    return Response(reply, media_type=JSON)
+            size = body.tell()
+            reply = self._at_once(file, _whole(body), options) if size <= plain.MOST_BYTES else None
+            if not reply and size <= SMALL_FILE_BYTES and file.stat().st_size <= SMALL_MODEL_BYTES:
+                reply = await self._here(lambda: self._few_predictions(file, _whole(body), options))
+            if reply:
+                return Response(reply, media_type=JSON)
             body.seek(0)
             return await self._apart({"file": file, "options": options.model_dump(exclude_none=True)}, JSON, body)
 
@@ -108,6 +110,11 @@ class Bounded:
 
     async def _apart(self, job: Json, media_type: str, body: IO[bytes] | None = None) -> Response:
         return StreamingResponse(blocks(await self._large.answer(job, body)), media_type=media_type)
+
+
+def _whole(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()
 
 
 def blocks(file: IO[bytes]) -> Iterator[bytes]:

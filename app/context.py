@@ -19,6 +19,7 @@ from db.tables import UNFINISHED, Run
 from whyfit.data.stack import stacked_columns
 from whyfit.data.storage import load_columns, load_table
 from whyfit.spec.profile import Profile
+from whyfit.threads import cores
 from workers.queue import Queue
 
 MOST_PROFILED_COLUMNS = 300_000
@@ -61,6 +62,10 @@ class Context:
     def has_gpu(self) -> bool:
         with self.database.read() as session:
             return roster.has_gpu(session)
+
+    def most_cores(self, queue: str) -> int:
+        with self.database.read() as session:
+            return roster.most_cores(session, queue) or cores()
 
     def most_memory(self, queue: str) -> int | None:
         with self.database.read() as session:

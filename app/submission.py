@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from pydantic import Field
 from sqlalchemy.orm import Session
@@ -10,17 +11,16 @@ from app import parents
 from app.context import Context
 from app.idempotency import Once
 from app.replies import DryRunReply
-from db import datasets, roster, runs
+from db import datasets, runs
 from db.errors import ConflictError, NotFoundError
 from db.tables import CPU, Run, new_id
 from whyfit.errors import DataError, SpecError
 from whyfit.record import Json
 from whyfit.spec import memory
-from whyfit.spec.cost import cost
+from whyfit.spec.cost import cost, warnings_of
 from whyfit.spec.fields import Datasets, Labels, Spec
 from whyfit.spec.parsing import parse
 from whyfit.spec.plan import Plan
-from whyfit.threads import cores
 from workers import logs
 
 CHECK_SECONDS = 3600
@@ -82,20 +82,20 @@ def dry_run(context: Context, document: Json) -> DryRunReply:
     resolved, plan = check(context, document)
     with context.database.read() as session:
         _hold_datasets(session, resolved)
-        workers = roster.most_cores(session, resolved["device"]) or cores()
-    return DryRunReply(spec=document, resolved=resolved, estimate=plan and cost(plan, workers))
+    return DryRunReply(spec=document, resolved=resolved, estimate=plan and cost(plan, context.most_cores(plan.device)))
 
 
 def submit(context: Context, document: Json, parent: str | None, key: str | None) -> Run:
     once, made = Once(context.database, key, document), []
     if (run_id := once.earlier()) is None:
-        resolved, new = check(context, document)[0], new_id()
+        (resolved, plan), new = check(context, document), new_id()
+        warnings = warnings_of(plan, partial(context.most_cores, plan.device)) if plan else []
 
         def write(session: Session) -> None:
             runs.require_room(session, context.settings.max_queued)
             _hold_datasets(session, resolved)
             origin = runs.hold(session, found).id if (found := runs.origin_id(resolved)) else None
-            made.append(runs.create(session, new, document, resolved, parent or origin))
+            made.append(runs.create(session, new, document, resolved, parent or origin, warnings))
 
         run_id = once.make(new, write)
     logs.also_about(run_id=run_id)

@@ -1,6 +1,4 @@
-"""`auto` against FLAML given twice the time, on the public tables with a quarter of their rows held back.
-
-FLAML is in the extra `bench`: pip install '.[bench]'."""
+"""`auto` against FLAML given twice the time, on the public tables with a quarter of their rows held back."""
 
 import argparse
 import json
@@ -12,7 +10,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import log_loss, root_mean_squared_error
 
-from benchmarks.measure import print_head, print_row
+from benchmarks.measure import as_peer, print_head, print_row
 from tests.support.service import SHARED, Service
 from tests.support.tables import csv
 
@@ -27,23 +25,10 @@ def split(entry, seed):
 
 
 def flaml_loss(entry, training, test, seconds):
-    from flaml import AutoML
-
-    def parts(frame):
-        rows = frame.to_pandas()
-        return rows.astype({name: "category" for name, kind in frame.schema.items() if kind == pl.String}), rows.pop(
-            entry["target"]
-        )
-
-    (known, y), (fresh, truth), regression = parts(training), parts(test), entry["task"] == "regression"
-    known, fresh = (each.drop(columns=entry["target"]) for each in (known, fresh))
-    peer = AutoML(
-        task=entry["task"], metric="rmse" if regression else "log_loss", time_budget=seconds, verbose=0, seed=0
-    )
-    peer.fit(known, y.to_numpy())
-    if regression:
-        return root_mean_squared_error(truth, peer.predict(fresh))
-    return log_loss(truth, peer.predict_proba(fresh), labels=peer.classes_)
+    with tempfile.TemporaryDirectory() as folder:
+        training.write_parquet(f"{folder}/training.parquet")
+        test.write_parquet(f"{folder}/test.parquet")
+        return float(as_peer("benchmarks.flaml_peer", folder, entry["target"], entry["task"], seconds).split()[-1])
 
 
 def own_figures(service, entry, training, test, seconds):

@@ -1,12 +1,13 @@
 """Timing a service's runs, watching its memory, and printing tables."""
 
 import statistics
+import subprocess
 import time
 from pathlib import Path
 
 import polars as pl
 
-from tests.support.service import ROOT
+from tests.support.service import ROOT, clean_environment
 
 PEERS = ROOT / ".tools/peers/bin"
 """Their pins clash with ours, so they have an environment of their own, which `make bench` makes."""
@@ -28,6 +29,29 @@ def fixed_cost(service):
     return timed(service, service.wait_until_warm(), 41)[0]
 
 
+def finished_with_peak(service, spec):
+    """The run, and the most bytes that all the service's processes held at once, sampled every 20 ms."""
+    run, processes, peak = service.submit(spec), service.processes(), 0
+    while run["status"] in ("queued", "running"):
+        for _ in range(25):
+            peak = max(peak, sum(process.memory_info().rss for process in processes))
+            time.sleep(0.02)
+        run = service.get(f"/runs/{run['id']}")
+    assert run["status"] == "succeeded", run["error"]
+    return run, peak
+
+
+def as_peer(module, *arguments):
+    """What a module prints in the peers' environment."""
+    command, environment = (
+        [PEERS / "python", "-m", module, *map(str, arguments)],
+        clean_environment(**PEERS_ENVIRONMENT),
+    )
+    ended = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert not ended.returncode, ended.stderr
+    return ended.stdout
+
+
 def folds_of(service, run):
     return pl.read_csv(service.http.get(f"/runs/{run['id']}/predictions?format=csv").content)["fold"].to_numpy()
 
@@ -35,12 +59,11 @@ def folds_of(service, run):
 def watch_memory(service):
     """Starts a fresh training process. Gives a function for the peak since then, in bytes above the idle size."""
     service.replace_trainer()
-    return watch_rise(service, [service.child("worker"), service.child("trainer")])
+    return watch_rise([service.child("worker"), service.child("trainer")])
 
 
-def watch_rise(service, processes=None):
+def watch_rise(processes):
     """Gives a function for the sum of the processes' peaks since now, in bytes above their size now."""
-    processes = processes or service.processes()
     idle = sum(memory_of(process, "VmRSS") for process in processes)
     for process in processes:
         Path(f"/proc/{process.pid}/clear_refs").write_text("5")

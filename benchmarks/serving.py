@@ -13,10 +13,10 @@ from pathlib import Path
 
 from benchmarks.features.cases import CASES, TRAINING_ROWS
 from benchmarks.features.inputs import orders, write
-from benchmarks.measure import PEERS, PEERS_ENVIRONMENT, memory_of, print_head, print_row
+from benchmarks.measure import PEERS, PEERS_ENVIRONMENT, as_peer, memory_of, print_head, print_row
 from benchmarks.service import seconds_until
 from tests.support import servers
-from tests.support.service import ROOT, Process, Service, clean_environment
+from tests.support.service import Process, Service
 
 LEAST_RATIO = 2
 MODELS = ("ridge", "boosting", "mlp")
@@ -53,8 +53,7 @@ async def load(*call):
 
 
 def of_mlflow(case, folder, rows):
-    saving = [PEERS / "python", "-m", "benchmarks.features.side", "peer", str(CASES.index(case)), folder, "save_served"]
-    subprocess.run(saving, check=True, cwd=ROOT, capture_output=True, env=clean_environment(**PEERS_ENVIRONMENT))
+    as_peer("benchmarks.features.side", "peer", CASES.index(case), folder, "save_served")
     port, settings = servers.free_port(), PEERS_ENVIRONMENT | {"PATH": f"{PEERS}:{os.environ['PATH']}"}
     command = [PEERS / "mlflow", "models", "serve", "-m", "served", "--env-manager", "local", "--port", str(port)]
     with Process(folder, command, subprocess.DEVNULL, subprocess.DEVNULL, **settings) as server:

@@ -2,16 +2,14 @@
 
 import argparse
 import json
-import re
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
-from benchmarks.measure import print_head, print_row
+from benchmarks.measure import finished_with_peak, memory_of, print_head, print_row
 from tests.support.service import Service
 from tests.support.tables import libsvm
 
@@ -26,10 +24,6 @@ def table(size, density, skewed):
     matrix = sparse.csr_matrix((random.uniform(0.1, 1, count).round(3), places), shape=(size, size))
     signal = matrix @ (random.normal(size=size) * (random.random(size) < 0.05))
     return libsvm(matrix, signal + random.normal(0, signal.std() / 4, size) > np.median(signal))
-
-
-def peak(process):
-    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
 
 
 def main():
@@ -55,18 +49,12 @@ def main():
             start = time.perf_counter()
             dataset = service.http.post("/datasets", content=data).raise_for_status().json()["id"]
             uploading = time.perf_counter() - start
-            run = service.http.post(
-                "/runs", json={"dataset": dataset, "target": "label", "model": arguments.model}
-            ).json()
-            processes, together = service.processes(), 0
-            while run["status"] in ("queued", "running"):
-                for _ in range(50):
-                    together = max(together, sum(process.memory_info().rss for process in processes))
-                    time.sleep(0.02)
-                run = service.get(f"/runs/{run['id']}")
+            run, together = finished_with_peak(
+                service, {"dataset": dataset, "target": "label", "model": arguments.model}
+            )
             findings = service.http.get(f"/diagnose/{run['id']}").raise_for_status().json()["findings"]
             peaks.append(together)
-            each = [*map(peak, processes)]
+            each = [memory_of(process, "VmHWM") for process in service.processes()]
         diagnosing, untested = run["timings"].pop("diagnosing"), sum(f["code"] == "not_tested" for f in findings)
         seconds = (f"{s:.1f}" for s in (uploading, sum(run["timings"].values()), diagnosing))
         sizes = (f"{size / 1e9:.2f}" for size in (max(each), together, sum(each)))

@@ -41,8 +41,15 @@ def require_room(session: Session, most: int) -> None:
         raise QueueFullError(f"The queue is full, with {most:,} runs waiting. Try again later, or cancel some.")
 
 
-def create(session: Session, run_id: str, spec: dict[str, Any], resolved: dict[str, Any], parent: str | None) -> Run:
-    derived = {"queue": resolved["device"], "test_dataset_id": resolved["test_dataset"]}
+def create(
+    session: Session,
+    run_id: str,
+    spec: dict[str, Any],
+    resolved: dict[str, Any],
+    parent: str | None,
+    warnings: Sequence[str] = (),
+) -> Run:
+    derived = {"warnings": list(warnings), "queue": resolved["device"], "test_dataset_id": resolved["test_dataset"]}
     run = Run(id=run_id, spec=spec, resolved=resolved, parent=parent, **derived)
     session.add(run)
     session.flush()

@@ -14,7 +14,7 @@ from benchmarks.features import served
 from benchmarks.features.cases import CASES
 from benchmarks.features.inputs import orders, write
 from benchmarks.features.side import least_seconds
-from benchmarks.measure import PEERS, PEERS_ENVIRONMENT, fixed_cost, print_head, print_row, watch_rise
+from benchmarks.measure import PEERS, PEERS_ENVIRONMENT, as_peer, fixed_cost, print_head, print_row, watch_rise
 from db.settings import Settings
 from db.store import Store
 from tests.support.service import ROOT, WHYFIT, Service, clean_environment
@@ -22,13 +22,11 @@ from tests.support.service import ROOT, WHYFIT, Service, clean_environment
 PREPARATIONS = {"predict": "save_model", "explain": "save_model", "listing": "store_runs"}
 
 
-def in_a_process(side, case, folder, *function):
+def in_a_process(side, case, folder):
     """Its warm `seconds`, `peak` and `loss`; and the `script`'s seconds, from its start to the first call's end."""
     python = PEERS / "python" if side == "peer" else sys.executable
-    command = [python, "-m", "benchmarks.features.side", side, str(CASES.index(case)), folder, *function]
+    command = [python, "-m", "benchmarks.features.side", side, str(CASES.index(case)), folder]
     start, options = time.perf_counter(), {"cwd": ROOT, "env": clean_environment(**PEERS_ENVIRONMENT)}
-    if function:
-        return subprocess.run(command, check=True, capture_output=True, **options)
     with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as process:
         assert process.stdout.readline() == b"done\n", f"{side} failed on {case.name}"
         return {"script": time.perf_counter() - start} | json.loads(process.stdout.readline())
@@ -52,11 +50,11 @@ def compare(case, folder, service, allowed, commands):
     frame = orders(case.rows, case.table, case.classes, seed=1)
     write(frame.drop("y") if case.kind in ("predict", "explain") else frame, folder / f"table.{case.format}")
     call, command = getattr(served, case.kind)(case, folder, service)
-    rise, start = watch_rise(service), time.perf_counter()
+    rise, start = watch_rise(service.processes()), time.perf_counter()
     call(0)
     http = {"seconds": least_seconds(call, time.perf_counter() - start), "peak": rise()}
     if case.kind in PREPARATIONS:
-        in_a_process("peer", case, folder, PREPARATIONS[case.kind])
+        as_peer("benchmarks.features.side", "peer", CASES.index(case), folder, PREPARATIONS[case.kind])
     peer, python = (in_a_process(side, case, folder) for side in ("peer", "library"))
     pairs = {"Python": (python, peer["seconds"]), "HTTP": (http, peer["seconds"])}
     if commands:

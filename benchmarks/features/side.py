@@ -1,6 +1,7 @@
 """Times one side of one case in a fresh process: `python -m benchmarks.features.side SIDE CASE FOLDER`.
 
-It prints a line when the first call has ended, which is the time of a script; then the best warm call's, and more."""
+It prints a line when the first call has ended, which is the time of a script; then the best warm call's, and more.
+With a function's name after FOLDER, it runs that alone, to ready the case."""
 
 import importlib
 import json
@@ -11,19 +12,18 @@ from pathlib import Path
 
 from benchmarks.features.cases import CASES
 
-REPEATED_UNDER_SECONDS, MOST_REPEATS = 1.2, 5
+MOST_CALLS, ENOUGH_SECONDS = 6, (1.6, 0.5)
+"""After the first or second call, and after a later one."""
 
 
-def least_seconds(work, first=None):
+def least_seconds(work, first):
     """Of a few calls, fewer the longer they take. Noise only ever adds."""
-    times = []
-    while not times or (len(times) < MOST_REPEATS and sum(times) < REPEATED_UNDER_SECONDS / 2):
-        if first is not None and first > 2 * REPEATED_UNDER_SECONDS:
-            return first
+    times = [first]
+    while len(times) < MOST_CALLS and sum(times) < ENOUGH_SECONDS[len(times) > 2]:
         start = time.perf_counter()
-        work(len(times) + 1)
+        work(len(times))
         times.append(time.perf_counter() - start)
-    return min(times if first is None else [first, *times])
+    return min(times)
 
 
 def main():

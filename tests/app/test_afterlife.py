@@ -69,3 +69,7 @@ def test_a_dry_run_estimates_its_cost_and_warns_of_an_svm_that_would_take_hours(
     )
     assert (line["warnings"], line["seconds"] < 60, line["memory"] > 10**8) == ([], True, True)
     assert "hours" in kernel["warnings"][0]
+    accepted = embedded.submit(spec | {"model": {"family": "svm"}})
+    embedded.json("POST", f"/runs/{accepted['id']}/cancel")
+    assert accepted["warnings"] == kernel["warnings"]
+    assert "model.components" in accepted["warnings"][0]

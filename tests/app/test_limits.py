@@ -13,7 +13,7 @@ from db import roster
 from db.settings import Settings
 from db.store import Store
 from db.tables import Worker, now
-from tests.support.service import API_ALONE, WHYFIT, Service
+from tests.support.service import API_ALONE, WHYFIT, Service, eventually, is_alive
 from tests.support.tables import QUICK, csv, mixed
 
 RIDGE = {"target": "y", "model": {"family": "ridge"}, **QUICK}
@@ -61,6 +61,13 @@ def test_a_batch_that_may_be_large_is_predicted_apart_and_stopped_at_its_limits(
     assert embedded.json("POST", path, content=gzip.compress(rows)) == embedded.json("POST", path, content=rows)
     assert '"x1"' in embedded.json("POST", path, 422, content=gzip.compress(b"x0,z\n1,2\n"))["detail"]
 
+    answering = embedded.child("answer")
+    embedded.json("POST", path, content=gzip.compress(rows))
+    assert embedded.child("answer") == answering  # it waits for the next call, and one that has died is replaced
+    answering.kill()
+    eventually(lambda: not is_alive(answering))
+    assert embedded.json("POST", path, content=gzip.compress(rows)) == embedded.json("POST", path, content=rows)
+
     header, _, lines = rows.partition(b"\n")
     huge = gzip.compress(header + b"\n") + gzip.compress(lines * 20_000) * 60
     folder = Path(embedded.processes()[0].cwd())
@@ -71,6 +78,13 @@ def test_a_batch_that_may_be_large_is_predicted_apart_and_stopped_at_its_limits(
     with Service(folder, API_ALONE, WHYFIT_PREDICT_SECONDS="0.01") as api:
         assert "WHYFIT_PREDICT_SECONDS" in api.json("POST", path, 413, content=huge)["detail"]
         api.json("POST", path, content=rows)
+
+
+def test_a_warm_model_answers_plain_rows_alike_until_its_run_is_deleted(embedded):
+    run, rows = embedded.train({"dataset": embedded.upload(csv(mixed())), **RIDGE}), mixed(3).to_dicts()
+    assert embedded.predict(run, rows) == embedded.predict(run, rows)
+    embedded.http.delete(f"/runs/{run['id']}").raise_for_status()
+    embedded.json("POST", f"/runs/{run['id']}/predict", 404, json={"rows": rows})
 
 
 def test_a_full_disk_gives_a_clear_error_and_damages_nothing(tmp_path, require):

@@ -109,6 +109,9 @@ class Blend(FoldByFold[BlendParams]):
     def seconds(self, params: BlendParams, problem: Problem) -> float:
         return sum(self.families[each.family].seconds(each, problem) for each in params.members)
 
+    def short_of_time(self, params: BlendParams) -> str:
+        return next(filter(None, (self.families[each.family].short_of_time(each) for each in params.members)), "")
+
     def changes(self, params: BlendParams, rows: int) -> Iterator[Change]:
         yield from ()
 

@@ -200,6 +200,10 @@ class Family(ABC, Generic[P]):
     def seconds(self, params: P, problem: Problem) -> float:
         """To fit one fold and score it, on one core of the benchmarks' machine. Roughly."""
 
+    def short_of_time(self, params: P) -> str:
+        """What a caller should know if the time may run out, where the model is not simply stopped early."""
+        return ""
+
     def hurried(self, params: P) -> Json:
         """Parameters that bound the time to fit and to predict, for an experiment on a large table."""
         return {}

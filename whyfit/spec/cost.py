@@ -1,6 +1,8 @@
 """What a run is likely to take, from its table's profile alone."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from whyfit.families.protocol import Change, When
 from whyfit.families.registry import FAMILIES
@@ -8,7 +10,7 @@ from whyfit.record import Record
 from whyfit.spec import memory, search
 from whyfit.spec.plan import Candidate, Plan
 
-FIXED_SECONDS = 0.1
+FIXED_SECONDS = 0.05
 AUTO_SHARE, AUTO_FITS = 0.85, 4.5
 """`auto` takes this share of its time limit or, if that is less, so many times what its entrants take."""
 THOROUGH = 5
@@ -16,6 +18,8 @@ MOST_ROWS_UNSCREENED, LEAST_SECONDS_ON_A_LARGE_TABLE = 20_000, 30
 WORKER_BYTES, ROOM = 500 * 2**20, 3
 """A warm worker; and how many times the least that a fit needs it tends to use, with its copies and its experiments."""
 HOURS = 3600
+RISKY_SHARE = 0.25
+"""Of the time limit, for a solver that has no model until it ends. The estimate may be a third of the truth."""
 
 
 class Cost(Record):
@@ -27,19 +31,7 @@ class Cost(Record):
 
 
 def cost(plan: Plan, cores: int) -> Cost:
-    validation = plan.spec.validation
-    folds, share = validation.repeats * getattr(validation, "folds", 1), 1 - getattr(validation, "fraction", 0.2)
-
-    def seconds(candidate: Candidate, refits: bool = False) -> float:
-        recipe, problem = candidate.recipe, plan.problem(candidate.recipe)
-        copies = 1 + (recipe.preprocess.augment.copies if recipe.preprocess.augment else 0)
-        fold = problem.with_rows(max(round(problem.rows * share * copies), 1))
-        return FAMILIES[recipe.model.family].seconds(recipe.model, fold) * math.ceil((folds + refits) / cores)
-
-    by_path = {each.path: seconds(each, len(plan.candidates) == 1) for each in plan.candidates}
-    own, training = max(by_path.values()), sum(by_path.values())
-    if search.has_ranges(plan.spec.search):
-        training *= 0.7 * plan.spec.trials / len(by_path)
+    seconds, (own, training) = partial(_seconds, plan, cores), _training(plan, cores)
     if plan.is_auto:
         entrants = sum(seconds(_probe(plan, each)) for each in plan.entrants(plan.profile.rows))
         total = min(AUTO_SHARE * plan.time_limit, AUTO_FITS * entrants)
@@ -54,8 +46,8 @@ def cost(plan: Plan, cores: int) -> Cost:
     least = max(memory.least(plan, each.recipe) for each in plan.candidates)
     return Cost(
         seconds=float(f"{FIXED_SECONDS + min(total, plan.time_limit):.2g}"),
-        memory=round(WORKER_BYTES + ROOM * least * min(cores, folds + 1)),
-        warnings=[] if plan.is_auto else _warnings(plan, training),
+        memory=round(WORKER_BYTES + ROOM * least * min(cores, _folds(plan) + 1)),
+        warnings=warnings_of(plan, lambda: cores),
     )
 
 
@@ -74,13 +66,31 @@ def _diagnosis(plan: Plan, own: float, probes: float, training: float) -> float:
     return min(refits * own / 2 + 0.8 * probes, max(training, LEAST_SECONDS_ON_A_LARGE_TABLE))
 
 
-def _warnings(plan: Plan, training: float) -> list[str]:
-    if training < min(HOURS, plan.time_limit):
+def _seconds(plan: Plan, cores: int, candidate: Candidate, refits: bool = False) -> float:
+    recipe, problem = candidate.recipe, plan.problem(candidate.recipe)
+    copies = 1 + (recipe.preprocess.augment.copies if recipe.preprocess.augment else 0)
+    share = 1 - getattr(plan.spec.validation, "fraction", 0.2)
+    fold = problem.with_rows(max(round(problem.rows * share * copies), 1))
+    return FAMILIES[recipe.model.family].seconds(recipe.model, fold) * math.ceil((_folds(plan) + refits) / cores)
+
+
+def _training(plan: Plan, cores: int) -> tuple[float, float]:
+    """The seconds of the slowest candidate, and of all."""
+    by_path = {each.path: _seconds(plan, cores, each, len(plan.candidates) == 1) for each in plan.candidates}
+    repeats = 0.7 * plan.spec.trials / len(by_path) if search.has_ranges(plan.spec.search) else 1
+    return max(by_path.values()), repeats * sum(by_path.values())
+
+
+def _folds(plan: Plan) -> int:
+    return plan.spec.validation.repeats * getattr(plan.spec.validation, "folds", 1)
+
+
+def warnings_of(plan: Plan, cores: Callable[[], int]) -> list[str]:
+    """Where training may not fit its time. `cores` is asked only if the answer matters."""
+    models = [each.recipe.model for each in plan.candidates]
+    risk = next(filter(None, (FAMILIES[each.family].short_of_time(each) for each in models)), "")
+    most = min(HOURS, plan.time_limit * (RISKY_SHARE if risk else 1))
+    if plan.is_auto or _training(plan, 1)[1] < most or (training := _training(plan, cores())[1]) < most:
         return []
     long = f"{training / HOURS:,.1f} hours" if training >= HOURS else f"{training:,.0f} s"
-    if all(FAMILIES[each.recipe.model.family].keeps_time for each in plan.candidates):
-        return [f"Training in full would take about {long}, against a time_limit of {plan.time_limit:g} s."]
-    return [
-        f"Training would take about {long}: a kernel SVM's time grows with the square of its {plan.profile.rows:,} "
-        'rows, and it has no model until it ends. Set preprocess.max_rows, or use "boosting" or "mlp".'
-    ]
+    return [f"Training in full would take about {long}, against a time_limit of {plan.time_limit:g} s. {risk}".strip()]

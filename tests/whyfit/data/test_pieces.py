@@ -6,9 +6,11 @@ import random
 from collections import Counter
 
 import numpy as np
+import polars as pl
 import pytest
 
-from whyfit.data import body, cells, dates, limits, rereading, source, values, words
+from whyfit.data import body, cells, dates, delimited, limits, pieces, rereading, source, values, words
+from whyfit.data.given import source_of
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import preview
 from whyfit.data.read import read_table, store_table
@@ -65,7 +67,12 @@ def outcome(read):
 def in_pieces(monkeypatch, size):
     """With the ways of long files turned on for short ones."""
     monkeypatch.setattr(source, "BLOCK_BYTES", size)
+    monkeypatch.setattr(delimited, "_OPENING_BYTES", 60)
     for module, name in [
+        (delimited, "OPENING_ROWS"),
+        (delimited, "_CLOSING_BYTES"),
+        (pieces, "OPENING_ROWS"),
+        (pieces, "OPENING_CELLS"),
         (body, "_FEW_LINES"),
         (rereading, "_FEW_ROWS"),
         (cells, "FEW_VALUES"),
@@ -117,6 +124,27 @@ def test_pieces_give_the_same_table_and_notes_or_the_same_error(seed, monkeypatc
     in_pieces(monkeypatch, random_.choice([102, 256, 400]))
     assert outcome(held) == whole
     assert outcome(stored) == whole
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_json_and_frames_give_the_same_table_after_a_short_first_piece(seed, monkeypatch):
+    random_, kinds = (
+        random.Random(seed),
+        [[1, 22, None], [0.5, 1.234, 2.0], [1.234, 5.678], [3, 4.5], ["a", "7"], [None]],
+    )
+    surprises = [2.5, 7, "1,5", "NA", "007", True, 2**60, 10**30, float("inf"), float("nan"), None]
+    columns = {name: random_.choices(random_.choice(kinds), k=40) for name in "abc"}
+    frame = pl.DataFrame(columns, strict=False)
+    for column in columns.values():
+        column[random_.randrange(40)] = random_.choice(surprises)
+    rows = json.dumps([dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]).encode()
+
+    def tables():
+        return [outcome(lambda each=each: (t := read_table(source_of(each).path), t.notes)) for each in (rows, frame)]
+
+    whole = tables()
+    in_pieces(monkeypatch, 10**6)
+    assert tables() == whole
 
 
 @pytest.mark.parametrize("kinds", [300, 3000, 10**6])

@@ -54,6 +54,13 @@ def test_too_few_rows_to_see_a_signal_is_not_no_signal():
     assert judge(fit(0.8, 0.9, noise=0.3), tried(0.8, 0.95, noise=0.3)).verdict == "inconclusive"
 
 
+def test_a_weak_signal_that_cannot_be_ruled_out_is_not_denied():
+    unsure = tried(0.9, 0.99, noise=0.07)
+    assert judge(fit(0, 3), unsure).verdict == "overfit"
+    found = judge(fit(0.95, 1.01), unsure)
+    assert (found.verdict, found.confidence, "could go unseen" in found.summary) == ("no_signal", "medium", True)
+
+
 def test_a_run_whose_experiments_were_cut_short_is_not_called_healthy():
     assert judge(fit(0.3, 0.4), untested=["There was no time."]).verdict == "inconclusive"
 

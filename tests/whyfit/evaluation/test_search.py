@@ -17,6 +17,12 @@ def test_a_grid_tries_every_combination_and_refits_the_best():
     assert result.model.describe().coefficients == pytest.approx(expected)
 
 
+def test_candidates_that_are_fitted_in_pairs_get_their_own_scores():
+    found = fit(mixed(), {"family": "tree"}, search={"model.max_depth": [1, 2, 4]}).report.metrics.candidates
+    alone = [fit(mixed(), {"family": "tree", "max_depth": depth}).report.diagnosis.scores for depth in (1, 2, 4)]
+    assert [each.validation for each in found] == [each.validation for each in alone]
+
+
 @pytest.mark.parametrize("validation", [{}, {"scheme": "holdout"}])
 @pytest.mark.parametrize("metric", ["rmse", "r2", "mae"])
 def test_intervals_tell_a_clear_loser_from_a_near_tie(metric, validation):

@@ -63,6 +63,15 @@ class Svm(FoldByFold[SvmParams]):
         if params.C <= 100 and params.kernel == "rbf":  # the other kernels crawl at a large C
             yield Change(f"Raise C to {params.C * 10:g}", Direction.FREE, {"model": {"C": params.C * 10}})
 
+    def short_of_time(self, params: SvmParams) -> str:
+        if params.components:
+            return ""
+        outcome = "the run fails" if params.max_iter else "the kernel is approximated"
+        return (
+            f"An exact SVM's time grows with the square of its rows, and if it cannot finish, {outcome}. To "
+            "approximate it from the start, set model.components."
+        )
+
     def hurried(self, params: SvmParams) -> Json:
         return {} if params.components else {"components": USUAL_COMPONENTS}
 
