@@ -17,10 +17,10 @@ from whyfit.evaluation.held_out import HeldOut
 from whyfit.evaluation.summary import summarise
 from whyfit.experiments.own import Run
 from whyfit.figures import Metrics
-from whyfit.keeping import keepsake_of, model_of
 from whyfit.keepsake import Keepsake
 from whyfit.lazy import lazy
 from whyfit.model import Model
+from whyfit.packing import keepsake_of, model_of
 from whyfit.parent import Parent
 from whyfit.record import Json, Record
 

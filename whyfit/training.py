@@ -26,7 +26,7 @@ from whyfit.experiments.on_test import TestRows
 from whyfit.experiments.own import Explored
 from whyfit.figures import Epoch
 from whyfit.host import hardware
-from whyfit.keeping import read_as
+from whyfit.packing import read_as
 from whyfit.parent import Parent
 from whyfit.record import Json
 from whyfit.result import Result, Winner

@@ -1,4 +1,4 @@
-"""The winner of a run, as the model and the rows that outlast it."""
+"""Packs the winner of a run into what outlasts it: the model, and the keepsake of its held-out rows."""
 
 from dataclasses import replace
 
