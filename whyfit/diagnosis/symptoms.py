@@ -41,9 +41,9 @@ def _symptoms(evidence: Evidence) -> Iterator[tuple[Symptom, str]]:
 
 def _of_network(epochs: Sequence[Epoch]) -> Iterator[tuple[Symptom, str]]:
     last, losses = epochs[-1], _line(epochs, "train")
-    for name, state in (("dead", "dead"), ("saturated", "saturated")):
-        if len(shares := np.nan_to_num(_line([last], name)[0])) and shares.max() > 0.6:
-            code: Symptom = "dead_units" if name == "dead" else "saturated_units"
+    for state in ("dead", "saturated"):
+        if len(shares := np.nan_to_num(_line([last], state)[0])) and shares.max() > 0.6:
+            code: Symptom = "dead_units" if state == "dead" else "saturated_units"
             yield code, f"{shares.max():.0%} of the units in layer {shares.argmax() + 1} are {state}."
     gradients = np.nanmedian(_line(epochs, "gradient"), axis=0)
     if (len(gradients) > 1 and gradients[0] < 0.01 * gradients[-1]) or not gradients.any():

@@ -1,7 +1,9 @@
 """Puts the rules' claims together."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from whyfit.diagnosis.claim import Claim, is_real, shown
 from whyfit.diagnosis.evidence import Evidence
@@ -14,7 +16,7 @@ from whyfit.diagnosis.more_rows import Outlook, gain_of_refit, learning_curve, o
 from whyfit.diagnosis.no_signal import has_signal, no_signal
 from whyfit.diagnosis.optimization import optimization
 from whyfit.diagnosis.overfit import overfit
-from whyfit.diagnosis.records import Cause, Confidence, Diagnosis, ExperimentReport, Remedy, Shifted, Verdict
+from whyfit.diagnosis.records import Cause, Confidence, Diagnosis, ExperimentReport, Finding, Remedy, Shifted, Verdict
 from whyfit.diagnosis.remedies import remedies
 from whyfit.diagnosis.underfit import underfit
 from whyfit.errors import quoted
@@ -25,6 +27,8 @@ FEWEST_ROWS_TO_BE_SURE = 30
 FEWEST_ROWS_TO_CLEAR = 100
 """Of all faults, unless the loss that is left is too small to hold one."""
 RULES = (optimization, underfit, overfit, mismatch, forgetting)
+Ruling: TypeAlias = tuple[Verdict, Confidence, str]
+"""With its summary."""
 
 
 def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
@@ -34,21 +38,35 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
     too_thin, ahead = _too_thin(evidence), outlook(evidence)
     # A leak comes first whatever it costs, since the other causes are those of the run without it.
     claims = [] if too_thin else [*filter(None, [leakage(evidence)]), *(_with_outlook(each, ahead) for each in claims)]
-    refitted = gain_of_refit(evidence, ahead)
-    tried = [] if noise or too_thin else remedies(evidence, [each.proof for each in claims if each.proof], refitted)
-    verdict: Verdict
-    confidence: Confidence
+    proofs = [each.proof for each in claims if each.proof]
+    tried = [] if noise or too_thin else remedies(evidence, proofs, gain_of_refit(evidence, ahead))
     if claims:
-        verdict, confidence, summary = (
-            claims[0].kind,
-            _confidence(evidence, claims[0]),
-            " ".join([*claims[0].evidence[:2], claims[0].aside]).strip(),
-        )
-    elif too_thin:
-        verdict, confidence, summary = "inconclusive", "low", too_thin
+        ruling = _of_a_fault(evidence, claims[0])
     else:
-        verdict, confidence, summary = _without_a_fault(evidence, signal, tried)
+        ruling = ("inconclusive", "low", too_thin) if too_thin else _without_a_fault(evidence, signal, tried)
+    found = findings(evidence, [each.kind for each in claims], bool(tried))
+    return _diagnosis(evidence, metric, ruling, claims, found, tried, ahead)
 
+
+def diagnose_check(evidence: Evidence, metric: str) -> Diagnosis:
+    """Of a stored model on new rows, where the only fault to look for is mismatch."""
+    claims = [*filter(None, [mismatch(evidence)])]
+    ruling = _of_a_fault(evidence, claims[0]) if claims else _without_mismatch(evidence)
+    found = of_the_test(evidence, [each.kind for each in claims])
+    # No other model was tried, so there is no reference score.
+    return _diagnosis(replace(evidence, experimented=False), metric, ruling, claims, found)
+
+
+def _diagnosis(
+    evidence: Evidence,
+    metric: str,
+    ruling: Ruling,
+    claims: Sequence[Claim],
+    found: Iterable[Finding],
+    tried: Sequence[Remedy] = (),
+    ahead: Outlook | None = None,
+) -> Diagnosis:
+    (verdict, confidence, summary), refitted = ruling, gain_of_refit(evidence, ahead)
     leading = claims[:1] if verdict in ("mismatch", "leakage") else []
     first, last = ([remedy for each in some for remedy in each.advice] for some in (leading, claims[len(leading) :]))
     return Diagnosis(
@@ -59,57 +77,12 @@ def diagnose(evidence: Evidence, metric: str) -> Diagnosis:
         higher_is_better=evidence.higher_is_better,
         scores=_scores(evidence),
         causes=[_cause(each, refitted) for each in claims],
-        findings=list(findings(evidence, [each.kind for each in claims], bool(tried))),
+        findings=list(found),
         remedies=[*first, *tried, *last],
         experiments=_reports(evidence),
         curves=evidence.curves.model_copy(
             update={"learning": learning_curve(evidence, ahead), "shifts": _shifts(evidence)}
         ),
-    )
-
-
-def diagnose_check(evidence: Evidence, metric: str) -> Diagnosis:
-    """Of a stored model on new rows, where the only fault to look for is mismatch."""
-    test, own = evidence.test, shown(evidence.own.score.value)
-    assert test
-    verdict: Verdict
-    confidence: Confidence
-    if claim := mismatch(evidence):
-        verdict, confidence, summary = "mismatch", _confidence(evidence, claim), " ".join(claim.evidence[:2])
-    elif test.own is None:
-        moved = (
-            f"They have drifted in {quoted(each.column for each in test.shifts)}"
-            if test.shifts
-            else "No column has drifted"
-        )
-        verdict, confidence, summary = (
-            "inconclusive",
-            "low",
-            f"No feed of the new rows looks broken. {moved}. Their targets would settle it.",
-        )
-    else:
-        summary = f"The new rows score {shown(test.own.score.value)} in {evidence.metric}, and the held-out ones {own}."
-        bound = (test.own.loss - evidence.own.loss).interval()[1]
-        if test.rows < FEWEST_ROWS_TO_BE_SURE or not bound < 4 * evidence.material:
-            verdict, confidence, summary = "inconclusive", "low", f"{summary} More new rows would settle it."
-        else:
-            verdict, confidence, summary = (
-                "healthy",
-                "high" if bound < evidence.material else "medium",
-                f"No harm was found. {summary}",
-            )
-    return Diagnosis(
-        verdict=verdict,
-        confidence=confidence,
-        summary=summary,
-        metric=metric,
-        higher_is_better=evidence.higher_is_better,
-        scores=_scores(evidence).model_copy(update={"reference": None}),
-        causes=[_cause(claim, 0)] if claim else [],
-        findings=list(of_the_test(evidence, [verdict])),
-        remedies=list(claim.advice) if claim else [],
-        experiments=[],
-        curves=evidence.curves.model_copy(update={"shifts": _shifts(evidence)}),
     )
 
 
@@ -138,6 +111,10 @@ def _too_thin(evidence: Evidence) -> str | None:
     return None
 
 
+def _of_a_fault(evidence: Evidence, claim: Claim) -> Ruling:
+    return claim.kind, _confidence(evidence, claim), " ".join([*claim.evidence[:2], claim.aside]).strip()
+
+
 def _confidence(evidence: Evidence, claim: Claim) -> Confidence:
     rows = evidence.test.rows if evidence.test and claim.kind == "mismatch" else evidence.held_out_rows
     if claim.kind == "leakage":
@@ -152,7 +129,7 @@ def _confidence(evidence: Evidence, claim: Claim) -> Confidence:
     return "high" if claim.kind == "no_signal" or claim.loss.interval()[0] > evidence.material else "medium"
 
 
-def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> tuple[Verdict, Confidence, str]:
+def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> Ruling:
     own = evidence.own
     standing = (
         f"The held-out {evidence.metric} is {shown(own.score.value)}, against "
@@ -182,6 +159,20 @@ def _without_a_fault(evidence: Evidence, signal: bool, tried: list[Remedy]) -> t
         "high" if sure else "medium",
         f"No fault was found, and nothing tried is clearly better. {standing}",
     )
+
+
+def _without_mismatch(evidence: Evidence) -> Ruling:
+    test, own = evidence.test, shown(evidence.own.score.value)
+    assert test
+    if test.own is None:
+        drifted = [each.column for each in test.shifts]
+        moved = f"They have drifted in {quoted(drifted)}" if drifted else "No column has drifted"
+        return "inconclusive", "low", f"No feed of the new rows looks broken. {moved}. Their targets would settle it."
+    standing = f"The new rows score {shown(test.own.score.value)} in {evidence.metric}, and the held-out ones {own}."
+    bound = (test.own.loss - evidence.own.loss).interval()[1]
+    if test.rows < FEWEST_ROWS_TO_BE_SURE or not bound < 4 * evidence.material:
+        return "inconclusive", "low", f"{standing} More new rows would settle it."
+    return "healthy", "high" if bound < evidence.material else "medium", f"No harm was found. {standing}"
 
 
 def _doubt(evidence: Evidence) -> str | None:
