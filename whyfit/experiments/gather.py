@@ -3,23 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import MATERIAL, Evidence, Luck, Slice
-from whyfit.diagnosis.leakage import MOST_UNEXPLAINED, restates
+from whyfit.diagnosis.evidence import MATERIAL, Evidence, Luck
 from whyfit.diagnosis.luck import FEWEST_CANDIDATES
 from whyfit.diagnosis.mismatch import is_harmed
 from whyfit.diagnosis.optimization import better_solved
 from whyfit.evaluation import crossval, luck
 from whyfit.evaluation.search import Search
-from whyfit.experiments import curves, slices
+from whyfit.experiments import curves
 from whyfit.experiments.calibration import reliability
 from whyfit.experiments.changes_in_test import explained, without_target
 from whyfit.experiments.columns import column_facts
 from whyfit.experiments.decomposition import bias_and_variance
-from whyfit.experiments.echoes import find_echo, unexplained
 from whyfit.experiments.forgetting import forgetting
+from whyfit.experiments.ignored import usable_ignored
 from whyfit.experiments.lab import Lab, is_large
 from whyfit.experiments.leaks import Leaks
 from whyfit.experiments.learning import learning_curve
@@ -28,11 +25,10 @@ from whyfit.experiments.own import Run
 from whyfit.experiments.proposals import propose
 from whyfit.experiments.runner import Runner
 from whyfit.experiments.shaking import fragility
+from whyfit.experiments.weak_spots import outliers, weak_slices
 from whyfit.figures import finite
 from whyfit.record import Json
-from whyfit.spec.profile import is_id_like, is_named_like_an_id
 
-MOST_OUTLIERS = 10
 REFITS = 4
 """Of the run's own model, in a diagnosis."""
 LEAST_SECONDS_ON_A_LARGE_TABLE = 30
@@ -73,88 +69,36 @@ class _Inquiry:
     run: Run
     lab: Lab
     honest: Json
+    """The change of validation, if any, that took a leak out of the run's folds."""
     frugal: bool
     """It makes do with the models that have been fitted."""
 
     def evidence(self, progress: Callable[[float], None]) -> Evidence:
-        run, own, guarded = self.run, self.run.own, self.lab.guarded
-        runner = Runner(own, run.baseline, self.lab, lambda done: progress(0.8 * done), self.honest)
-        for title, trial, _ in run.explored.rivals if run.explored else ():
-            if trial is not own and (self.frugal or trial.recipe.model.family != own.recipe.model.family):
-                runner.adopt(title, trial)
-        if not self.frugal:
-            left_out = (
-                guarded("Looking at the ignored columns", self._left_out)
-                if own.recipe.ignore and not own.study.parent
-                else None
-            )
-            runner.run(propose(own, run.found.tried, left_out or [], with_probes=not run.explored))
-        best = min([own, *(trial for _, trial in runner.done)], key=lambda trial: trial.loss.validation)
-        evidence = replace(
-            run.evidence,
-            experiments=[experiment for experiment, _ in runner.done],
-            screened=runner.screened,
-            outliers=self._outliers(),
-        )
+        run, guarded, runner = self.run, self.lab.guarded, self._try_changes(progress)
+        experiments = [experiment for experiment, _ in runner.done]
+        evidence = replace(run.evidence, experiments=experiments, screened=runner.screened, outliers=outliers(run.own))
         extras = replace(self.lab, untested=[])  # for what the verdict can do without
         evidence = replace(evidence, luck=self._luck(evidence, extras))
         if run.test:
             evidence = guarded("Explaining the test loss", lambda: self._on_test(evidence, runner)) or evidence
+        if run.own.study.parent:
+            forgotten = guarded("Looking for forgetting", lambda: forgetting(run, self.lab))
+            evidence = replace(evidence, forgetting=forgotten)
+        evidence = self._with_curves(self._with_extras(evidence, runner, extras), runner, extras)
+        return replace(evidence, unmeasured=extras.untested)
 
-        if own.study.parent:
-            evidence = replace(
-                evidence, forgetting=guarded("Looking for forgetting", lambda: forgetting(run, self.lab))
-            )
-        failed = better_solved(evidence) or self.frugal  # a failed fit's learning curve says nothing
-        is_beaten = own.loss.validation - best.loss.validation > evidence.material / 2
-        drawn: Json = {"complexity": curves.complexity(own, [*run.found.tried, *runner.tried])}
-        evidence = replace(
-            evidence,
-            rebalanced=() if self.frugal else runner.rebalance(extras),
-            blends=extras.guarded("Blending", lambda: () if run.explored else runner.blend(extras)) or (),
-            refit_score=None if best is own else extras.guarded("Scoring the final model", run.refit_score),
-            columns=extras.guarded("Looking at the columns", lambda: column_facts(own)),
-            slices=extras.guarded("Slicing the loss", self._slices) or (),
-            learning=extras.guarded(
-                "The learning curve", lambda: {} if failed else learning_curve(own, extras, is_beaten)
-            )
-            or {},
-        )
-        drawn["coefficients"] = (
-            extras.guarded("The coefficient path", lambda: curves.coefficient_path(own, extras.budget)) or {}
-        )
-        if bands := reliability(own):
-            evidence, drawn["calibration"] = replace(evidence, reliability=bands), vars(bands)
-        if own.study.plan.spec.diagnosis.depth == "thorough":
-            if shaken := extras.guarded("Fragility", lambda: fragility(own, extras)):
-                evidence = replace(evidence, fragility=shaken)
-                drawn["fragility"] = {
-                    "step": shaken.step,
-                    **{name: finite(loss) for name, loss in vars(shaken.own).items()},
-                }
-            drawn["bias_variance"] = extras.guarded("Bias and variance", lambda: bias_and_variance(own, best, extras))
-        return replace(evidence, curves=evidence.curves.model_copy(update=drawn), unmeasured=extras.untested)
-
-    def _left_out(self) -> list[str]:
-        """The ignored columns that are fit to learn from: no id, no leak, and none that the test rows lack."""
-        own, test = self.run.own, self.run.test
-        study, ignore = own.study, own.recipe.ignore
-        usable = study.plan.selection(own.recipe.model_copy(update={"ignore": []})).names
-        names = [
-            name
-            for name in usable
-            if name in ignore
-            and not (is_named_like_an_id(name) or is_id_like(study.table.by_name[name], study.table.rows))
-            and (test is None or test.holds(name))
-        ]
-        shares = unexplained(study, names) if names else {}
-
-        def leaks(name: str) -> bool:
-            """With the others still ignored, since two leaks would hide each other."""
-            echo = find_echo(own, self.lab, [other for other in ignore if other != name], among=[name])
-            return bool(echo and restates(echo))
-
-        return [name for name in names if shares[name] > MOST_UNEXPLAINED or not leaks(name)]
+    def _try_changes(self, progress: Callable[[float], None]) -> Runner:
+        run, own, lab = self.run, self.run.own, self.lab
+        runner = Runner(own, run.baseline, lab, lambda done: progress(0.8 * done), self.honest)
+        for title, trial, _ in run.explored.rivals if run.explored else ():
+            if trial is not own and (self.frugal or trial.recipe.model.family != own.recipe.model.family):
+                runner.adopt(title, trial)
+        if not self.frugal:
+            left_out = None
+            if own.recipe.ignore and not own.study.parent:
+                left_out = lab.guarded("Looking at the ignored columns", lambda: usable_ignored(own, lab, run.test))
+            runner.run(propose(own, run.found.tried, left_out or [], with_probes=not run.explored))
+        return runner
 
     def _luck(self, evidence: Evidence, lab: Lab) -> Luck | None:
         """Nested folds take longer than the search did, so they are for where luck could be much of the score."""
@@ -185,16 +129,33 @@ class _Inquiry:
             replace(evidence, test=explained(test, on_test, run.own, run.pipeline)) if is_harmed(evidence) else evidence
         )
 
-    def _slices(self) -> list[Slice]:
-        own = self.run.own
-        rows, losses = own.held_out_losses
-        return slices.highest(own.study.table, own.study.plan.selection(own.recipe).plain, rows, losses)
+    def _with_extras(self, evidence: Evidence, runner: Runner, lab: Lab) -> Evidence:
+        """What adds remedies and findings."""
+        run, own = self.run, self.run.own
+        return replace(
+            evidence,
+            rebalanced=() if self.frugal else runner.rebalance(lab),
+            blends=lab.guarded("Blending", lambda: () if run.explored else runner.blend(lab)) or (),
+            refit_score=None if runner.best is own else lab.guarded("Scoring the final model", run.refit_score),
+            columns=lab.guarded("Looking at the columns", lambda: column_facts(own)),
+            slices=lab.guarded("Slicing the loss", lambda: weak_slices(own)) or (),
+        )
 
-    def _outliers(self) -> list[int]:
-        """The few rows, if there are any, that carry most of the held-out loss."""
-        own = self.run.own
-        rows = own.held_out_losses[0]
-        losses = np.bincount(rows, own.losses_by_row[:, 1])
-        worst = np.argsort(-losses)[: min(np.count_nonzero(losses) // 100 + 1, MOST_OUTLIERS)]
-        needed = np.searchsorted(losses[worst].cumsum(), losses.sum() / 2, side="right") + 1
-        return worst[:needed].tolist() if needed <= len(worst) and len(rows) >= 50 else []
+    def _with_curves(self, evidence: Evidence, runner: Runner, lab: Lab) -> Evidence:
+        own, best = self.run.own, runner.best
+        failed = better_solved(evidence) or self.frugal  # a failed fit's learning curve says nothing
+        is_beaten = own.loss.validation - best.loss.validation > evidence.material / 2
+        learning = lab.guarded("The learning curve", lambda: {} if failed else learning_curve(own, lab, is_beaten))
+        evidence = replace(evidence, learning=learning or {})
+        drawn: Json = {
+            "complexity": curves.complexity(own, [*self.run.found.tried, *runner.tried]),
+            "coefficients": lab.guarded("The coefficient path", lambda: curves.coefficient_path(own, lab.budget)) or {},
+        }
+        if bands := reliability(own):
+            evidence, drawn["calibration"] = replace(evidence, reliability=bands), vars(bands)
+        if own.study.plan.spec.diagnosis.depth == "thorough":
+            if shaken := lab.guarded("Fragility", lambda: fragility(own, lab)):
+                losses = {name: finite(loss) for name, loss in vars(shaken.own).items()}
+                evidence, drawn["fragility"] = replace(evidence, fragility=shaken), {"step": shaken.step, **losses}
+            drawn["bias_variance"] = lab.guarded("Bias and variance", lambda: bias_and_variance(own, best, lab))
+        return replace(evidence, curves=evidence.curves.model_copy(update=drawn))

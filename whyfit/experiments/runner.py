@@ -30,6 +30,10 @@ class Runner:
     screened: list[Experiment] = field(default_factory=list)
     tried: list[Tried] = field(default_factory=list)
 
+    @property
+    def best(self) -> Trial:
+        return min(self._trials, key=lambda trial: trial.loss.validation)
+
     def run(self, proposals: list[Proposal]) -> None:
         study = self.own.study
         if is_large(study):
@@ -48,11 +52,9 @@ class Runner:
 
     def blend(self, lab: Lab) -> list[Experiment]:
         """Where the run's own model is beaten, as a remedy."""
-        trials, own = [self.own, *(trial for _, trial in self.done)], self.own.loss.validation
-        best = min(trial.loss.validation for trial in trials)
-        beaten = own - best > (self.baseline.loss.validation - best) * MATERIAL / 2 > 0
+        beaten = self.own.loss.validation - self.best.loss.validation > self._least_gain > 0
         # A network trained beside others does not round as it does alone, and a remedy's score must be exact.
-        plain = [each for each in trials if isinstance(FAMILIES[each.recipe.model.family], FoldByFold)]
+        plain = [each for each in self._trials if isinstance(FAMILIES[each.recipe.model.family], FoldByFold)]
         plain = [
             each
             for each in plain
@@ -71,12 +73,20 @@ class Runner:
         found = (replace(self, lab=lab)._try(self.own.study, each) for each in rebalancings(self.own))
         return [each[0] for each in found if each]
 
+    @property
+    def _trials(self) -> list[Trial]:
+        return [self.own, *(trial for _, trial in self.done)]
+
+    @property
+    def _least_gain(self) -> float:
+        """That is worth pursuing: half of what is material, going by the best so far."""
+        return (self.baseline.loss.validation - self.best.loss.validation) * MATERIAL / 2
+
     def _could_help(self, proposal: Proposal) -> bool:
         if self.own.study.plan.spec.diagnosis.depth == "thorough":
             return True
         own, losses = self.own.loss, [(each.kind, each.fit.loss.value) for each, _ in self.done]
-        best = min([own.validation, *(loss for _, loss in losses)])
-        least = (self.baseline.loss.validation - best) * MATERIAL / 2
+        best, least = self.best.loss.validation, self._least_gain
         better_solved = (
             each.fit for each, _ in self.done if each.kind == "optimisation" and each.fit.train_loss < own.train
         )
