@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import Evidence, Experiment
+from whyfit.diagnosis.evidence import Evidence
 from whyfit.diagnosis.records import Step
 from whyfit.diagnosis.trail import step
 from whyfit.errors import DataError, SpecError
 from whyfit.evaluation import crossval
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial, Tried
-from whyfit.experiments.lab import measure
+from whyfit.experiments.lab import experiment_of, measure
 from whyfit.experiments.own import bare_evidence
 from whyfit.families.protocol import Change, was_hurried
 from whyfit.lazy import lazy
@@ -105,11 +105,10 @@ class Heat:
 
     def note(self, before: Entry | None, after: Entry, title: str | None = None) -> None:
         """Adds a step to the trail. With nothing `before`, it is measured against a constant."""
-        trial, evidence = after.trial, self.evidence
+        evidence = self.evidence
         if before:
             evidence = replace(evidence, own=measure(before.trial), family=before.family.replace("_", " "))
-        change, rows = self.study.plan.rerun_patch(trial.candidate), len(self.study.labelled.rows)
-        experiment = Experiment(title or after.title, change, measure(trial), "change", after.seconds, rows)
+        experiment = experiment_of(title or after.title, after.trial, "change", after.seconds)
         self.trail.append(step(evidence, experiment, len(self.study.folds)))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from whyfit.budget import Budget
-from whyfit.diagnosis.evidence import Experiment, Fit, Outcome
+from whyfit.diagnosis.evidence import Experiment, Fit, Kind, Outcome
 from whyfit.estimate import Estimate
 from whyfit.evaluation.bootstrap import Bootstrap
 from whyfit.evaluation.metrics import Metric
@@ -37,6 +37,12 @@ def measure(trial: Trial, paired_with: Study | None = None) -> Fit:
         trial.estimate(study.metric, trial.score.validation, paired_with),
     )
     return Fit(loss, score, trial.loss.train, trial.score.train)
+
+
+def experiment_of(title: str, trial: Trial, kind: Kind, seconds: float) -> Experiment:
+    study = trial.study
+    rerun, rows = study.plan.rerun_patch(trial.candidate), len(study.labelled.rows)
+    return Experiment(title, rerun, measure(trial), kind, seconds, rows)
 
 
 def outcome_of(study: Study, scored: Scored, bootstrap: Bootstrap) -> Outcome:
@@ -101,8 +107,7 @@ class Lab:
     def experiment(self, title: str, own: Trial, change: Json) -> tuple[Experiment, Trial]:
         study, candidate = own.study, changed(own, change)
         trial, seconds = self.trial(study, candidate), self.timed(study, candidate)[1]
-        rerun, rows = study.plan.rerun_patch(candidate), len(study.labelled.rows)
-        return Experiment(title, rerun, measure(trial), "change", seconds, rows), trial
+        return experiment_of(title, trial, "change", seconds), trial
 
     def remember(self, trial: Trial, seconds: float = 0.0) -> None:
         self._known[id(trial.study), trial.candidate.key] = Search(trial, [], 0, []), seconds

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from whyfit.diagnosis import leakage
 from whyfit.diagnosis.evidence import Echo, Leak, LeakKind, Outcome, Repeats
 from whyfit.evaluation.crossval import baseline
-from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial
 from whyfit.experiments.echoes import find_echo
 from whyfit.experiments.lab import Lab, affordable, changed, measure
@@ -60,7 +59,8 @@ class Leaks:
             self.repeats = replace(self.repeats, in_test=float(seen.mean()))
             fresh = test.labelled.rows[~seen]
             honest = test.only(fresh).outcome(own, pipeline) if len(fresh) >= 30 else measure(own)
-            self._judge(Leak("test rows", [], None, claimed, honest, share=float(seen.mean())), own.study)
+            flat = baseline(own.study).loss.validation
+            self._judge(Leak("test rows", [], None, claimed, honest, share=float(seen.mean())), flat)
 
     def _across_folds(self, mixing: Mixing) -> None:
         repeats = self.repeats
@@ -80,11 +80,11 @@ class Leaks:
         honest = self.lab.trial(split, split.plan.candidate(run.candidate.patch))
         rerun = split.plan.rerun_patch(honest.candidate) | change
         claimed = measure(run, None if kind == "periods" else honest.study)
-        leak = Leak(kind, columns, rerun, claimed, measure(honest), share=share)
-        if kind == "periods" and leakage.matters(leak, baseline(study).loss.validation):
+        leak, flat = Leak(kind, columns, rerun, claimed, measure(honest), share=share), baseline(study).loss.validation
+        if kind == "periods" and leakage.matters(leak, flat):
             half = changed(run, {"preprocess": {"max_rows": max(len(study.labelled.rows) // 2, 10)}})
             leak = replace(leak, control=measure(self.lab.trial(study, half)))
-        if proved := self._judge(leak, study):
+        if proved := self._judge(leak, flat):
             self.honest, self.validation = honest, change
         return proved
 
@@ -105,7 +105,8 @@ class Leaks:
         self.honest, self.echo = honest, None
         return True
 
-    def _judge(self, leak: Leak, study: Study) -> bool:
-        if proved := leakage.matters(leak, baseline(study).loss.validation):
+    def _judge(self, leak: Leak, flat: float) -> bool:
+        """`flat` is a constant's held-out loss."""
+        if proved := leakage.matters(leak, flat):
             self.found.append(leak)
         return proved

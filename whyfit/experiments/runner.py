@@ -8,7 +8,7 @@ from whyfit.evaluation.search import Search
 from whyfit.evaluation.study import Study
 from whyfit.evaluation.trial import Trial, Tried
 from whyfit.experiments.blending import blend_of
-from whyfit.experiments.lab import Lab, affordable, is_large, measure
+from whyfit.experiments.lab import Lab, affordable, experiment_of, is_large, measure
 from whyfit.experiments.proposals import Proposal, afresh, proposal, rebalancings
 from whyfit.families.protocol import Direction, FoldByFold, When
 from whyfit.families.registry import FAMILIES
@@ -46,9 +46,8 @@ class Runner:
 
     def adopt(self, title: str, trial: Trial) -> None:
         """One that the lab already knows."""
-        study = self.own.study
-        seconds, change = self.lab.timed(study, trial.candidate)[1], study.plan.rerun_patch(trial.candidate)
-        self.done.append((Experiment(title, change, measure(trial), "probe", seconds, len(study.labelled.rows)), trial))
+        seconds = self.lab.timed(self.own.study, trial.candidate)[1]
+        self.done.append((experiment_of(title, trial, "probe", seconds), trial))
 
     def blend(self, lab: Lab) -> list[Experiment]:
         """Where the run's own model is beaten, as a remedy."""
