@@ -29,7 +29,7 @@ def model_of(trial: Trial, pipeline: Pipeline[Fitted], permutation: Floats | Non
     layout, left = _pruned(trial, pipeline)
     arrays = _saved(pipeline, left) | {"about": _about(trial, pipeline, inputs, permutation)}
     if not labelled.classes:
-        both = Forecast.joined(trial.forecasts).values, labelled.truth[_held_out(trial)]
+        both = Forecast.joined(trial.forecasts).values, labelled.truth[study.held_out]
         arrays["residuals"] = vars(
             Residuals.of(*(target.forward(trial.recipe.preprocess.target, each) for each in both))
         )
@@ -47,7 +47,7 @@ def model_of(trial: Trial, pipeline: Pipeline[Fitted], permutation: Floats | Non
 
 def keepsake_of(trial: Trial, pipeline: Pipeline[Fitted], baseline: tuple[float, float]) -> Keepsake:
     """`baseline` is a constant's held-out loss and score."""
-    study, spec, rows = trial.study, trial.study.plan.spec, _held_out(trial)
+    study, spec, rows = trial.study, trial.study.plan.spec, trial.study.held_out
     inputs, once = study.examples(trial.recipe).inputs, sum(len(f.held_out) for f in study.folds if not f.repeat)
     count = min(max(keepsake.MOST_VALUES // inputs.values_per_row, keepsake.FEWEST_ROWS), keepsake.MOST_ROWS, once)
     places = np.random.default_rng([spec.seed, 20]).choice(once, count, replace=False)
@@ -94,10 +94,6 @@ def _saved(pipeline: Pipeline[Fitted], terms_left: Ints) -> dict[str, Arrays]:
     if encoder.terms:
         encoder = replace(encoder, terms=replace(encoder.terms, kept=terms_left.searchsorted(encoder.terms.kept)))
     return {"encoder": encoder.save(), "predictor": pipeline.predictor.save()}
-
-
-def _held_out(trial: Trial) -> Ints:
-    return np.concatenate([fold.held_out.index for fold in trial.study.folds])
 
 
 def _about(trial: Trial, pipeline: Pipeline[Fitted], inputs: Inputs, permutation: Floats | None) -> Arrays:

@@ -30,7 +30,7 @@ def adjusted(study: Study, recipe: Recipe, forecasts: Sequence[Forecast]) -> tup
     """Each fold's held-out forecast, and the adjustment that is learned from all of them."""
     if not is_adjusted(study, recipe):
         return list(forecasts), Adjustment()
-    rows, pooled = np.concatenate([fold.held_out.index for fold in study.folds]), Forecast.joined(forecasts)
+    rows, pooled = study.held_out, Forecast.joined(forecasts)
     by_row, parts = np.zeros(study.table.rows, int), [part for fold in study.folds for part in fold.parts]
     for at, part in reversed([*enumerate(parts)]):
         by_row[part.index] = at if study.in_time else at % GROUPS

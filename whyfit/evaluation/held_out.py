@@ -25,8 +25,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, trial: Trial) -> "HeldOut":
-        study, labelled = trial.study, trial.study.labelled
-        rows = np.concatenate([fold.held_out.index for fold in study.folds])
+        study, labelled, rows = trial.study, trial.study.labelled, trial.study.held_out
         arrays = {
             "ends": np.cumsum([len(fold.held_out) for fold in study.folds]),
             "row": rows.astype(np.int32),

@@ -1,6 +1,6 @@
 """Every metric as a function of tallies that add up, so that folds pool and blocks resample by addition."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,6 +31,10 @@ class Metric:
         """Along the last axis. NaN where the metric is not defined."""
         with np.errstate(all="ignore"):
             return self.finish(tallies, goal)
+
+    def pooled(self, parts: Sequence[Scored]) -> float:
+        """Of all these rows together."""
+        return float(self.score(np.sum([*map(self.tally, parts)], axis=(0, 1)), parts[0].answers.goal))
 
 
 def _sums(per_row: Callable[[Scored], Floats | None], scored: Scored) -> Floats:

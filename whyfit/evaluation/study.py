@@ -111,6 +111,11 @@ class Study:
         return split(self.plan.spec.validation, rows, classes, self._units, self.plan.spec.seed)
 
     @property
+    def held_out(self) -> Ints:
+        """Every fold's held-out rows, in the folds' order."""
+        return np.concatenate([fold.held_out.index for fold in self.folds])
+
+    @property
     def can_split(self) -> bool:
         """A sample of the rows may have too few groups or periods."""
         try:

@@ -34,9 +34,7 @@ def summarise(study: Study, search: Search, final: Sequence[Epoch]) -> Metrics:
     ]
     scored = best.scored()
     pooled = {
-        name: float(METRICS[name].score(np.sum([*map(METRICS[name].tally, scored)], axis=(0, 1)), labelled.goal))
-        for name in roles.METRICS[study.plan.task]
-        if name != study.plan.metric
+        name: METRICS[name].pooled(scored) for name in roles.METRICS[study.plan.task] if name != study.plan.metric
     }
     return Metrics(
         metric=study.plan.metric,

@@ -106,8 +106,7 @@ class Trial:
     @lazy
     def held_out_losses(self) -> tuple[Ints, Floats]:
         """The rows, in the folds' order, and the loss of each, not weighted."""
-        rows = np.concatenate([fold.held_out.index for fold in self.study.folds])
-        return rows, self.losses_by_row[:, 1] / self.losses_by_row[:, 0]
+        return self.study.held_out, self.losses_by_row[:, 1] / self.losses_by_row[:, 0]
 
     def estimate(self, metric: Metric, value: float, paired_with: Study | None = None) -> Estimate:
         """`paired_with` has the same rows in other folds."""

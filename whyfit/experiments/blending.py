@@ -84,8 +84,7 @@ def blend_of(trials: Sequence[Trial]) -> Mix | None:
     answers, pooled = study.labelled.answers(rows), [Forecast.joined(each.forecasts) for each in members]
 
     def loss(counts: Floats) -> float:
-        scored = Scored(answers, Forecast.mean(pooled, counts / counts.sum()))
-        return float(study.loss.score(study.loss.tally(scored)[0], study.labelled.goal))
+        return study.loss.pooled([Scored(answers, Forecast.mean(pooled, counts / counts.sum()))])
 
     counts = np.zeros(len(members))
     for _ in range(MOST_PICKS if len(rows) >= MANY_ROWS else FEWEST_PICKS):

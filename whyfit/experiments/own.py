@@ -86,7 +86,7 @@ class Run:
         study, recipe = self.own.study, self.own.recipe
         rows = study.thinned(study.everything, recipe.preprocess.max_rows).index
         scored = Scored(study.labelled.answers(rows), self.pipeline.forecast(study.examples(recipe).inputs, rows))
-        return float(study.metric.score(study.metric.tally(scored)[0], study.labelled.goal))
+        return study.metric.pooled([scored])
 
     def _facts(self) -> ModelFacts:
         own, study, encoder = self.own, self.own.study, self.pipeline.encoder
@@ -98,16 +98,12 @@ class Run:
         )
         zeroed = np.flatnonzero(~unprojected(encoder, equation).coefficients.any(axis=0)) if equation else ()
         names = feature_names(encoder, layout, study.labelled.classes) if len(zeroed) else []
-        accuracy = None
-        if study.labelled.classes:
-            tallies = np.sum([*map(METRICS["accuracy"].tally, own.scored())], axis=(0, 1))
-            accuracy = float(METRICS["accuracy"].score(tallies, study.labelled.goal))
         return ModelFacts(
             rows=len(study.thinned(study.everything, own.recipe.preprocess.max_rows)),
             features=encoder.width,
             unused_columns=np.array(layout.names, object)[list(unused)].tolist(),
             zeroed=[names[at] for at in zeroed],
-            accuracy=accuracy,
+            accuracy=METRICS["accuracy"].pooled(own.scored()) if study.labelled.classes else None,
             fold_losses=own.loss.validation_by_fold.tolist(),
             fold_scores=own.score.validation_by_fold.tolist(),
             at_edge=self._at_edge(),
