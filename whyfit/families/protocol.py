@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import ClassVar, Generic, TypeVar
 
-from whyfit.arrays import Arrays, Floats, Ints
+import numpy as np
+
+from whyfit.arrays import Arrays, Floats, Ints, Precision
 from whyfit.budget import Budget
 from whyfit.figures import Epoch
 from whyfit.host import Host
@@ -62,8 +64,11 @@ class Predictor(ABC):
 
     def forecast(self, encoder: Encoder, inputs: Inputs, rows: Ints) -> Forecast:
         """As `predict`, without holding all the rows' features at once."""
+        return self.in_chunks(encoder, inputs, rows, np.float64)
+
+    def in_chunks(self, encoder: Encoder, inputs: Inputs, rows: Ints, dtype: Precision) -> Forecast:
         spans = chunks(len(rows), encoder.cells_per_row(inputs), at_least=2048)
-        return Forecast.joined([self.predict(encoder.encode(inputs, rows[span])) for span in spans])
+        return Forecast.joined([self.predict(encoder.encode(inputs, rows[span], dtype)) for span in spans])
 
     def equation(self) -> Equation | None:
         return None

@@ -16,7 +16,6 @@ from whyfit.families.mlp.params import MlpParams, resolve
 from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Fits, Lesson, Predictor, Problem, Stacking, When
 from whyfit.families.svm.family import MOST_ROWS_TO_PROBE
 from whyfit.host import Host
-from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
 from whyfit.record import Json
@@ -50,12 +49,10 @@ class _Networks(Fits):
 
     def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
         """In float32, as they were trained, unless that overflows."""
-        inputs, index = sample.examples.inputs, rows.index
-        spans = [*chunks(len(index), sample.encoder.cells_per_row(inputs), at_least=2048)]
+        given = sample.encoder, sample.examples.inputs, rows.index
         for model in self.models:
-            pieces = [model.predict(sample.encoder.encode(inputs, index[span], np.float32)).values for span in spans]
-            values = np.concatenate(pieces)
-            yield Forecast(values) if np.isfinite(values).all() else model.forecast(sample.encoder, inputs, index)
+            narrow = model.in_chunks(*given, np.float32)
+            yield narrow if np.isfinite(narrow.values).all() else model.forecast(*given)
 
 
 class Mlp(Stacking[MlpParams]):
