@@ -6,19 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from whyfit.data.rows import table_from_rows
 from whyfit.data.table import Column
-from whyfit.errors import DataError, Fault, SpecError, quoted
+from whyfit.errors import Fault, SpecError
 from whyfit.families.protocol import Change, Family, Problem, When
 from whyfit.families.registry import FAMILIES, Auto, suited
 from whyfit.lazy import lazy
 from whyfit.preprocess.encoding import DENSE_TERMS
 from whyfit.preprocess.polynomial import count_terms
-from whyfit.preprocess.target import MUST_EXCEED
 from whyfit.record import Json
-from whyfit.spec import patch, roles, search
+from whyfit.spec import patch, roles, search, suitability
 from whyfit.spec.fields import ByGroup, ByTime, MetricName, Recipe, Spec
 from whyfit.spec.inheritance import Inheritance
+from whyfit.spec.new_rows import check_new_rows
 from whyfit.spec.parsing import parse, pointer
 from whyfit.spec.profile import Profile
 from whyfit.spec.selection import Selection
@@ -88,7 +87,7 @@ class Plan:
     def device(self) -> str:
         together = Counter(each.path for each in self.candidates)
         gains = [self._gains_from_gpu(each.recipe, together[each.path]) for each in self.candidates]
-        return roles.device_for(self.spec, gains, self.has_gpu)
+        return suitability.device_for(self.spec, gains, self.has_gpu)
 
     @lazy
     def candidates(self) -> list[Candidate]:
@@ -185,19 +184,11 @@ class Plan:
             # Divided by their deviations, the rarest columns would drown out the rest.
             recipe = recipe.model_copy(update={"preprocess": recipe.preprocess.model_copy(update={"scale": "minmax"})})
         self.selection(recipe).check(recipe.preprocess, self.profile.rows)
-        self._check_transform(recipe)
-        if recipe.preprocess.balance != "none" and self.task != "classification":
-            raise SpecError(
-                "Only classes can be balanced, and this is regression. Leave it out.", "/preprocess/balance"
-            )
+        suitability.check_steps(recipe.preprocess, self.target, self.task)
         if recipe.preprocess.replay and not self.continues(recipe):
             raise SpecError("Only a run with continue_from has old rows to replay.", "/preprocess/replay")
         if family := FAMILIES.get(recipe.model.family):
-            if family not in suited(self.task, self.classes):
-                fitting = [other.name for other in suited(self.task, self.classes)]
-                kind = f"over {family.most_classes} classes" if self.task in family.tasks else self.task
-                detail = f'The family "{family.name}" is not for {kind}, which "{self.spec.target}" calls for.'
-                raise SpecError(f"{detail} Choose from {quoted(fitting, 20)}.", "/model/family")
+            suitability.check_family(family, self.target, self.task, self.classes)
             recipe = recipe.model_copy(update={"model": family.resolve(recipe.model, self.problem(recipe))})
         return Candidate(change, recipe)
 
@@ -233,21 +224,7 @@ class Plan:
         return self._selections[key]
 
     def check_test(self, test: Profile) -> None:
-        needed = [name for name in self.columns_in_use if not self.profile.by_name[name].is_sparse]
-        if not test.absent_is_zero and (absent := [name for name in needed if name not in test.by_name]):
-            detail = f"The test dataset has no column {quoted(absent)}. Add it there, or ignore it."
-            raise SpecError(detail, "/test_dataset")
-        sparse = [name for name in self.columns_in_use if self.profile.by_name[name].is_sparse]
-        if sparse and not (test.absent_is_zero or any(name in test.by_name for name in sparse)):
-            raise SpecError(f"The test dataset has none of the columns {quoted(sparse, 3)}. Add some.", "/test_dataset")
-        for name in filter(test.by_name.__contains__, [*needed, self.spec.target]):
-            trained, words = self.profile.by_name[name], test.by_name[name].top
-            if trained.type.is_numeric and words:
-                try:
-                    table_from_rows([{name: word} for word in words], like=[trained])
-                except DataError:
-                    detail = f'"{name}" is a {trained.type} in training, but the test dataset has {quoted(words, 3)}.'
-                    raise SpecError(f"{detail} Correct it there, or ignore it.", "/test_dataset") from None
+        check_new_rows(test, self.profile, self.columns_in_use, self.spec.target)
 
     def problem(self, recipe: Recipe) -> Problem:
         selection, options = self.selection(recipe), recipe.preprocess
@@ -268,18 +245,3 @@ class Plan:
         # Held-out groups are never among the training ones, so the group's name can only mislead.
         group = self.spec.validation.column if isinstance(self.spec.validation, ByGroup) else None
         return {self.spec.target, self.spec.weight, group, *recipe.ignore}
-
-    def _check_transform(self, recipe: Recipe) -> None:
-        transform, lowest = recipe.preprocess.target, self.target.min
-        if transform == "none":
-            return
-        if self.task != "regression":
-            raise SpecError(
-                f'"{transform}" is for regression, and this is {self.task}. Leave it out.', "/preprocess/target"
-            )
-        if lowest is not None and lowest <= MUST_EXCEED[transform]:
-            raise SpecError(
-                f'"{transform}" needs a target above {MUST_EXCEED[transform]}, and "{self.spec.target}" goes down to '
-                f'{lowest:g}. Use "{"log1p" if lowest > MUST_EXCEED["log1p"] else "none"}".',
-                "/preprocess/target",
-            )

@@ -1,6 +1,5 @@
 """Checks on the columns that have a role: the target, the weight, and the column that validation splits by."""
 
-from collections.abc import Callable, Sequence
 from typing import get_args
 
 from whyfit.data.preview import json_value
@@ -157,15 +156,3 @@ def check_folds(validation: object, units: int, rows: int) -> None:
     if isinstance(validation, ByTime) and validation.gap >= rows / needed + rows % needed:
         detail = f"A gap of {validation.gap:,} rows leaves the first of {folds} folds nothing to train on."
         raise SpecError(f"{detail} Lower the gap or the folds.", "/validation/gap")
-
-
-def device_for(spec: Spec, gains: Sequence[bool | None], has_gpu: Callable[[], bool]) -> str:
-    """`gains` says, for each candidate, whether a GPU would train it faster: None if it cannot use one."""
-    if spec.device != "gpu":
-        return "gpu" if spec.device == "auto" and any(gains) and has_gpu() else "cpu"
-    if all(each is None for each in gains):
-        raise SpecError('Only networks train on a GPU, and this run has none. Use "auto" or "cpu".', "/device")
-    if not has_gpu():
-        detail = 'No GPU is available. Use "auto" or "cpu", or start "whyfit worker --queue gpu" where there is one.'
-        raise SpecError(detail, "/device")
-    return "gpu"
