@@ -68,7 +68,7 @@ class Trial:
     refit: Callable[[], Pipeline[Fitted]] | None
     """Finishes the model of all the rows, if one was fitted alongside the folds."""
     on_training_rows: Sequence[Seen | None] = ()
-    """For each fold. Kept only for a lone model on a small table."""
+    """For each fold. Kept only for a lone model on a small table, or where the answers are adjusted."""
     adjustment: Adjustment = field(default_factory=Adjustment)
     """For the model of all the rows."""
     steps: float = 0.0

@@ -1,1 +1,1 @@
-"""Extra fits and measurements, each of which answers one question. Nothing here judges."""
+"""Extra fits and measurements, each of which answers one question. The rules that judge are in `diagnosis`."""

@@ -94,7 +94,7 @@ class Sample:
 
     @lazy
     def classes(self) -> Ints:
-        """The classes that these rows have, which may be fewer than the table's. None for regression."""
+        """The classes that these rows have, which may be fewer than the table's. Empty for regression."""
         if not self.examples.classes:
             return np.empty(0, int)
         return self.start.classes if self.start else np.flatnonzero(np.bincount(self.examples.target[self.rows.index]))
@@ -193,7 +193,7 @@ class Sample:
         return total
 
     def moments_of(self, rows: Rows) -> Moments:
-        """Of any rows, encoded as these are. Only where the Gram matrix is shared."""
+        """Of any rows, encoded as these are. Of others than its own, only where the Gram matrix is shared."""
         return self.moments if rows == self.rows else self._encoded(self.examples.moments(rows))
 
     @lazy
