@@ -72,7 +72,8 @@ class Blend(FoldByFold[BlendParams]):
         member: Any = Annotated[reduce(operator.or_, (each.params for each in families)), Field(discriminator="family")]
         allowed = described(f"a list of 2 to 10 valid models, each of the family {', '.join(self.families)}")
         members: Any = Annotated[list[member], Field(min_length=2, max_length=10), allowed]
-        self.params = create_model("BlendParams", __base__=BlendParams, members=(members, ...))
+        averaged = Field(description="The models whose answers are averaged.")
+        self.params = create_model("BlendParams", __base__=BlendParams, members=(members, averaged))
 
     def resolve(self, params: BlendParams, problem: Problem) -> BlendParams:
         members = []

@@ -34,8 +34,8 @@ from whyfit.threads import side_by_side
 
 
 class _Growth(Params):
-    max_depth: int | None = Field(None, ge=1, le=10_000)
-    min_samples_leaf: int = Field(1, ge=1, le=10**9)
+    max_depth: int | None = Field(None, ge=1, le=10_000, description="Left out: no limit.")
+    min_samples_leaf: int = Field(1, ge=1, le=10**9, description="The fewest rows in a leaf.")
 
 
 class TreeParams(_Growth):
@@ -44,7 +44,7 @@ class TreeParams(_Growth):
 
 class ForestParams(_Growth):
     family: Literal["forest"] = "forest"
-    n_estimators: int = Field(100, ge=1, le=10_000)
+    n_estimators: int = Field(100, ge=1, le=10_000, description="How many trees are averaged.")
     max_features: (
         Annotated[int, Field(ge=1, le=10**9)] | Annotated[float, Field(gt=0, le=1)] | Literal["sqrt", "log2"] | None
     ) = Field(None, description='A count, a share, "sqrt" or "log2". Left out: "sqrt" for classes, else all.')

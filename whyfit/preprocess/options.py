@@ -16,7 +16,7 @@ Balance: TypeAlias = Literal["none", "weight", "oversample", "undersample", "smo
 
 class Augment(Choice):
     noise: float = Field(0.1, gt=0, le=100, description="As a share of each numeric column's deviation.")
-    copies: int = Field(2, ge=1, le=20)
+    copies: int = Field(2, ge=1, le=20, description="How many are made of each training row.")
 
 
 class Preprocess(Choice):

@@ -24,7 +24,7 @@ STEPS = 1000
 class LogisticParams(Params):
     family: Literal["logistic"] = "logistic"
     C: float | None = Field(None, ge=1e-250, le=1e250, description="Left out: chosen by cross-validation along a path.")
-    l1_ratio: float = Field(0.0, ge=0, le=1)
+    l1_ratio: float = Field(0.0, ge=0, le=1, description="The share of the penalty that is L1. The rest is L2.")
     max_iter: int | None = Field(None, ge=1, le=2**31 - 1, description="Newton steps for each penalty.")
 
 

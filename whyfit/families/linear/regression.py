@@ -39,7 +39,7 @@ class LassoParams(_PenaltyParams):
 
 class ElasticNetParams(_PenaltyParams):
     family: Literal["elastic_net"] = "elastic_net"
-    l1_ratio: float = Field(0.5, ge=0, le=1)
+    l1_ratio: float = Field(0.5, ge=0, le=1, description="The share of the penalty that is L1. The rest is L2.")
 
 
 Q = TypeVar("Q", bound=_PenaltyParams)

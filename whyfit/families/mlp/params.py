@@ -39,23 +39,27 @@ class MlpParams(Params):
     hidden: Annotated[_Widths | None, described("a list of up to 100 widths, each from 1 to 8,192")] = Field(
         None, description="Left out: a network made for tables."
     )
-    activation: Activation = "relu"
+    activation: Activation = Field("relu", description="The function that the hidden units apply.")
     twist: float | None = Field(None, ge=0, le=10, description="The slope that twisted_tanh adds. Left out: 0.1.")
-    init: Literal["auto", "lecun", "glorot", "he", "zeros"] = "auto"
-    init_scale: float = Field(1.0, ge=0, le=1e6)
+    init: Literal["auto", "lecun", "glorot", "he", "zeros"] = Field(
+        "auto", description="How the first weights are drawn. auto goes by the activation."
+    )
+    init_scale: float = Field(1.0, ge=0, le=1e6, description="Multiplies the first weights.")
     restart: int = Field(0, ge=0, le=10**9, description="Another number draws other first weights, on the same folds.")
-    optimizer: Optimizer = "adam"
+    optimizer: Optimizer = Field("adam", description="rprop, lbfgs and cg need the full batch.")
     momentum: float | None = Field(None, ge=0, lt=1, description="Left out: 0.9 for sgd and adam, else 0.")
     learning_rate: float | None = Field(None, gt=0, le=1e12, description="Left out: a good one is found.")
     layer_rates: Annotated[
         LayerRates | _Multipliers,
         described('"equal", "sqrt_fan_in", "later_faster", "earlier_faster" or a list of multipliers from 0 to 1e6'),
-    ] = "equal"
+    ] = Field("equal", description="Multiplies the rate in each hidden layer and the output.")
     schedule: Schedule | None = Field(None, description="Left out: cosine, or constant for rprop, lbfgs and cg.")
     batch_size: Annotated[
         _Rows | Literal["full"] | Growing | None, described('a number of rows, "full" or {"start": 16, "end": 512}')
-    ] = None
-    sampling: Literal["shuffle", "ordered", "stratified", "hard"] = "shuffle"
+    ] = Field(None, description="Left out: from 32 to 256 by the table's size, or full for rprop, lbfgs and cg.")
+    sampling: Literal["shuffle", "ordered", "stratified", "hard"] = Field(
+        "shuffle", description="How an epoch draws its rows."
+    )
     epochs: int | None = Field(None, ge=1, le=1_000_000, description="Left out: more for a smaller table.")
     early_stopping: bool = Field(True, description="Watches rows held out of the training fold.")
     patience: int | None = Field(None, ge=1, le=1_000_000, description="Epochs without a gain before stopping.")
@@ -66,7 +70,9 @@ class MlpParams(Params):
     bins: int | None = Field(None, ge=0, le=128, description="Ramps between quantiles, added for each number.")
     clip: float | None = Field(None, ge=0, le=1e6, description="Scaled numbers bend smoothly to within this. 0: off.")
     averaging: bool | None = Field(None, description="Keeps a running average of the weights.")
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        "auto", description="The format of the products in training. The weights stay in float32."
+    )
 
     def batch_in(self, epoch: int, rows: int) -> int:
         """Counting epochs from 0. A growing batch doubles in stages of equal length."""
