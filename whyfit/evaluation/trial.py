@@ -68,7 +68,7 @@ class Trial:
     refit: Callable[[], Pipeline[Fitted]] | None
     """Finishes the model of all the rows, if one was fitted alongside the folds."""
     on_training_rows: Sequence[Seen | None] = ()
-    """For each fold. Kept only for a lone model on a small table."""
+    """For each fold. Kept only for a lone model on a small table, or where the answers are adjusted."""
     adjustment: Adjustment = field(default_factory=Adjustment)
     """For the model of all the rows."""
     steps: float = 0.0
@@ -106,8 +106,7 @@ class Trial:
     @lazy
     def held_out_losses(self) -> tuple[Ints, Floats]:
         """The rows, in the folds' order, and the loss of each, not weighted."""
-        rows = np.concatenate([fold.held_out.index for fold in self.study.folds])
-        return rows, self.losses_by_row[:, 1] / self.losses_by_row[:, 0]
+        return self.study.held_out, self.losses_by_row[:, 1] / self.losses_by_row[:, 0]
 
     def estimate(self, metric: Metric, value: float, paired_with: Study | None = None) -> Estimate:
         """`paired_with` has the same rows in other folds."""
