@@ -9,8 +9,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app import pages
-from app.loopback import is_loopback
 from app.problems import problem
+from whyfit.loopback import is_loopback
 
 OPEN_PATHS = ("/healthz", "/readyz")
 COOKIE, COOKIE_SECONDS = "whyfit_session", 12 * 3600

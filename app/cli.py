@@ -11,7 +11,7 @@ from typing import NoReturn
 from app.commands import arguments as user
 from app.commands.terminal import plain
 from whyfit.errors import WhyfitError
-from workers import logs
+from whyfit.loopback import LOCAL_HOST, LOCAL_PORT
 
 CHILDREN = {"trainer": "workers.child", "answer": "app.answers"}
 """Commands that only a worker or the API runs."""
@@ -45,6 +45,8 @@ def main() -> None:
 
 
 def _run_service(arguments: argparse.Namespace) -> None:
+    from workers import logs
+
     logs.start()
     if getattr(arguments, "data_dir", None):
         os.environ["WHYFIT_DATA_DIR"] = arguments.data_dir
@@ -86,8 +88,8 @@ def _parser() -> argparse.ArgumentParser:
     for name in CHILDREN:
         commands.add_parser(name)
     for command in (serve, api):
-        command.add_argument("--host", default="127.0.0.1", help="beyond loopback, WHYFIT_API_KEY must be set")
-        command.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")
+        command.add_argument("--host", default=LOCAL_HOST, help="beyond loopback, WHYFIT_API_KEY must be set")
+        command.add_argument("--port", type=int, default=LOCAL_PORT, help="default: %(default)s; 0 takes any free one")
     for command in (serve, api, worker, migrate, health):
         command.add_argument("--data-dir", help="default: WHYFIT_DATA_DIR, or ./whyfit-data")
     worker.add_argument("--queue", choices=["cpu", "gpu"], action="append", help="default: both, if there is a GPU")

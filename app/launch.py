@@ -10,13 +10,13 @@ from alembic.util import CommandError
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from app.loopback import is_loopback
 from app.supervisor import supervised_worker
 from db import roster
 from db.database import Database
 from db.settings import Settings
 from db.store import Store
 from whyfit.errors import WhyfitError
+from whyfit.loopback import is_loopback
 from workers import chores, logs
 from workers.process import when_input_closes
 from workers.queue import Queue

@@ -8,12 +8,13 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from app.commands.arguments import VERDICTS
 from tests.support.examples import diabetes
 from tests.support.service import ROOT, Service, clean_environment
+from whyfit.diagnosis.records import Verdict
 
 
 def code_blocks(path, language):
@@ -61,7 +62,7 @@ def test_the_readme_goes_from_a_table_to_a_verdict_a_remedy_and_a_prediction(emb
 def test_each_worked_example_gets_its_verdict(shell):
     page = ROOT / "docs/examples.md"
     verdicts = re.findall("^## (.*)", page.read_text(), re.MULTILINE)
-    assert sorted(verdicts) == sorted(VERDICTS)
+    assert sorted(verdicts) == sorted(get_args(Verdict))
     for verdict, script, told in zip(verdicts, code_blocks(page, "bash"), code_blocks(page, "text"), strict=True):
         printed = shell(script)
         assert printed.startswith(f"Verdict: {verdict} ")

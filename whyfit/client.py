@@ -18,13 +18,14 @@ from pydantic_core import to_json
 from whyfit.diagnosis.records import Remedy, Verdict
 from whyfit.errors import Fault, WhyfitError
 from whyfit.figures import Metrics
+from whyfit.loopback import LOCAL_URL, is_loopback
+from whyfit.pipes import rereadable
 from whyfit.record import Json
 from whyfit.replies import DatasetReply, DiagnosisReply, Page, Predictions, RunReply, Status
 
 R = TypeVar("R", bound=BaseModel)
 RunOrId: TypeAlias = RunReply | str
 
-LOCAL_URL = "http://127.0.0.1:8000"
 PASSING = (429, 502, 503, 504)
 LONGEST_PAUSE_SECONDS, LONGEST_WAIT_SECONDS = 30, 30
 TIMEOUT = httpx.Timeout(600, connect=10)
@@ -56,7 +57,7 @@ class Client:
             raise WhyfitError("The API key must be plain ASCII on one line.")
         self.url, self.retries = str(base.copy_with(userinfo=b"")).rstrip("/"), retries
         headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
-        is_far = host not in ("127.0.0.1", "localhost", "::1")  # a proxy's loopback is not ours
+        is_far = not is_loopback(host)  # a proxy's loopback is not ours
         try:
             self._http = httpx.Client(base_url=base, headers=headers, timeout=TIMEOUT, trust_env=is_far)
         except (ImportError, ValueError) as error:
@@ -202,12 +203,11 @@ def _id(run: RunOrId) -> str:
 
 
 def _body(rows: Any) -> Path | bytes:
-    """What can be sent again. A pipe cannot, so it is read."""
     if not isinstance(rows, Path | str | bytes):
         from whyfit.data.given import as_bytes  # and with it Polars
 
         rows = as_bytes(rows)
-    return rows if isinstance(rows, bytes) else Path(rows) if Path(rows).is_file() else Path(rows).read_bytes()
+    return rows if isinstance(rows, bytes) else rereadable(Path(rows))
 
 
 def _read(shape: type[R], reply: httpx.Response) -> R:

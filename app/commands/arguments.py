@@ -1,12 +1,13 @@
-"""Their arguments. Nothing slow is imported here."""
+"""The arguments of the commands that train and ask. `--help` imports nothing slow."""
 
 import argparse
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+
+from whyfit.loopback import LOCAL_URL
 
 NAMES = ("train", "predict", "runs", "diagnose")
-VERDICTS = ("healthy", "underfit", "optimization", "overfit", "mismatch", "leakage", "no_signal", "inconclusive")
 
 
 def add(commands: Any) -> None:
@@ -40,7 +41,7 @@ def add(commands: Any) -> None:
         words = "how to read the files, such as decimal=comma or encoding=cp1251"
         command.add_argument("--read", type=_pair, action="append", default=[], metavar="NAME=VALUE", help=words)
     for command in (train, predict, runs, diagnose):
-        default = "none, to train here" if command is train else "http://127.0.0.1:8000"
+        default = "none, to train here" if command is train else LOCAL_URL
         command.add_argument("--url", help=f"of a service; default: WHYFIT_URL, or else {default}")
         command.add_argument("--json", action="store_true", help="print JSON")
 
@@ -61,9 +62,11 @@ def _writable(name: str) -> Path:
 
 
 def _verdicts(text: str) -> list[str]:
-    names = [name.strip().lower() for name in text.split(",")]
-    for name in set(names) - set(VERDICTS):
-        raise argparse.ArgumentTypeError(f'"{name}" is not one of {", ".join(VERDICTS)}')
+    from whyfit.diagnosis.records import Verdict
+
+    names, known = [name.strip().lower() for name in text.split(",")], get_args(Verdict)
+    for name in set(names) - set(known):
+        raise argparse.ArgumentTypeError(f'"{name}" is not one of {", ".join(known)}')
     return names
 
 

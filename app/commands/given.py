@@ -2,7 +2,6 @@
 
 import json
 from argparse import Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from whyfit.errors import WhyfitError, suggest
@@ -21,6 +20,7 @@ def spec(arguments: Namespace) -> Json:
     if not isinstance(document, dict) or not isinstance(model := document.get("model") or {}, dict):
         raise WhyfitError(f'{arguments.spec} must hold an object, such as {{"model": {{"family": "ridge"}}}}.')
     if arguments.family:
+        # Not `patch.apply`, which would drop the parameters of a spec that leaves its family to this flag.
         is_same = model.get("family", arguments.family) == arguments.family
         document["model"] = (model if is_same else {}) | {"family": arguments.family}
     if arguments.target is not None:
@@ -41,8 +41,3 @@ def options(arguments: Namespace) -> "ReadOptions":
         return ReadOptions.model_validate(dict(arguments.read))
     except ValidationError as error:
         raise WhyfitError(" ".join(f"--read {each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
-
-
-def whole(file: Path) -> Path | bytes:
-    """A pipe can be read only once."""
-    return file if file.is_file() else file.read_bytes()

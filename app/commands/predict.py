@@ -10,6 +10,7 @@ from app import exports
 from app.commands import given
 from app.commands.terminal import note, plain
 from whyfit.errors import WhyfitError
+from whyfit.pipes import rereadable
 from whyfit.replies import Predictions
 
 
@@ -29,7 +30,7 @@ def _answers(arguments: Namespace) -> Predictions:
     if Path(arguments.model).is_file():
         from whyfit.model_file import load
 
-        return load(arguments.model).predict(given.whole(arguments.file), options, **asked)
+        return load(arguments.model).predict(rereadable(arguments.file), options, **asked)
     if not re.fullmatch("[0-9a-f]+", arguments.model):
         raise WhyfitError(f'"{arguments.model}" is neither a model file nor the id of a run.')
     from app.commands import remote

@@ -9,6 +9,7 @@ from typing import TypeVar
 from app.commands import given, verdicts
 from app.commands.terminal import note, progress_bar
 from whyfit.errors import DataError, WhyfitError
+from whyfit.pipes import rereadable
 from whyfit.record import Json
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ def _here(arguments: Namespace, spec: Json) -> None:
         if spec.get(name):
             raise WhyfitError(f"The spec's {name} needs a service. Give its --url, or leave {name} out.")
     options = given.options(arguments)
-    tables = [_of_file(file, lambda file: read_table(given.whole(file), options)) for file in arguments.files]
+    tables = [_of_file(file, lambda file: read_table(rereadable(file), options)) for file in arguments.files]
     for file, table in zip(arguments.files, tables, strict=True):
         for each in table.notes:
             note(f"{file}: {each}")
@@ -49,7 +50,7 @@ def _here(arguments: Namespace, spec: Json) -> None:
             def progress(self, stage: str, fraction: float) -> None:
                 show(stage, fraction)
 
-        result = train(tables, spec, arguments.test and Source(given.whole(arguments.test), options), Watching())
+        result = train(tables, spec, arguments.test and Source(rereadable(arguments.test), options), Watching())
     if arguments.save:
         model_file.save(result.model, arguments.save)
     if arguments.report:

@@ -6,16 +6,13 @@ import subprocess
 import sys
 from contextlib import suppress
 from termios import tcsetwinsize
-from typing import get_args
 
 import polars as pl
 import pytest
 
-from app.commands.arguments import VERDICTS
 from tests.support.servers import free_port
 from tests.support.service import WHYFIT, clean_environment
 from tests.support.tables import csv, mixed
-from whyfit.diagnosis.records import Verdict
 
 ESCAPE, FORMULA = "\x1b]0;title\x07x", "=SUM(A1)"
 
@@ -110,4 +107,3 @@ def test_help_loads_no_slow_library():
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "argparse" in loaded
     assert not {"numpy", "pydantic", "httpx", "polars", "sqlalchemy"} & set(loaded)
-    assert set(VERDICTS) == set(get_args(Verdict))
