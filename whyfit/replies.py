@@ -56,6 +56,13 @@ class RunReply(Record):
     started_at: datetime | None
     finished_at: datetime | None
 
+    @property
+    def score(self) -> float | None:
+        """The one that a list shows: on held-out rows or, for a check, on the new rows."""
+        if self.scores is None:
+            return None
+        return self.scores.test if "check" in self.resolved else self.scores.validation
+
 
 class DiagnosisReply(Diagnosis):
     run_id: str

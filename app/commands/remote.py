@@ -19,8 +19,9 @@ def connect(arguments: Namespace) -> Client:
 def see_through(client: Client, run: RunReply, arguments: Namespace, model: Path | None = None) -> None:
     """Waits, writes the files that were asked for, and tells the verdict."""
     client.retries = LATER_RETRIES
-    with progress_bar() as show:
-        run = client.wait(run, watch=lambda run: show(run.progress.stage, run.progress.fraction))
+    if run.status != "succeeded":
+        with progress_bar() as show:
+            run = client.wait(run, watch=lambda run: show(run.progress.stage, run.progress.fraction))
     if model:
         client.download(run, model)
     if arguments.report:

@@ -27,8 +27,7 @@ def run(arguments: Namespace) -> None:
 
 def _cells(run: RunReply) -> tuple[str, ...]:
     spec, is_check = run.resolved, "check" in run.resolved
-    score = None if not run.scores else run.scores.test if is_check else run.scores.validation
-    scored = "-" if score is None else f"{spec['metric']} {shown(score)}"
+    scored = "-" if run.score is None else f"{spec['metric']} {shown(run.score)}"
     made = f"{run.created_at:%Y-%m-%d %H:%M}"
     return (
         run.id,

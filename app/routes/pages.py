@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse, RedirectResponse
 
 from app.context import Service
 from app.pages import page
+from app.replies import of_run
 from app.routes.parameters import Cursor
 from db import datasets, runs
 from whyfit.data.options import ReadOptions
@@ -23,7 +24,9 @@ def home(service: Service, cursor: Cursor = None) -> Response:
     with service.database.read() as session:
         found, following = runs.page(session, RUNS, cursor, None, None)
         latest = datasets.latest(session, DATASETS)
-    return page("home.html", runs=found, following=following, datasets=latest, options=_reading_options())
+    return page(
+        "home.html", runs=[*map(of_run, found)], following=following, datasets=latest, options=_reading_options()
+    )
 
 
 @router.get("/pages/datasets/{dataset_id}")
