@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 from contextlib import ExitStack
+from pathlib import Path
 
 from alembic.util import CommandError
 from pydantic import ValidationError
@@ -72,7 +73,10 @@ def key() -> str:
 
 def check_worker() -> None:
     """A container's health check."""
-    with Database(_settings().database).read() as session:
+    url = _settings().database
+    if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():  # connecting would make it
+        raise WhyfitError(f"There is no database at {url.database}, and so no worker. Check --data-dir.")
+    with Database(url).read() as session:
         if socket.gethostname() not in (worker.host for worker in roster.alive(session)):
             raise WhyfitError("No worker on this host is alive.")
 

@@ -90,6 +90,11 @@ def test_a_mistake_gives_one_line(whyfit, embedded, words, status, told):
     assert (ended.stdout, line[:8], told in line) == ("", "whyfit: ", True)
 
 
+def test_health_fails_where_there_is_no_database_and_makes_none(whyfit, tmp_path):
+    assert "There is no database" in whyfit("health --data-dir .", status=1).stderr
+    assert [each.name for each in tmp_path.iterdir()] == ["table.csv"]
+
+
 def test_a_terminal_gets_a_progress_bar(whyfit, tmp_path):
     (ours, theirs), seen = pty.openpty(), b""
     tcsetwinsize(ours, (24, 80))
