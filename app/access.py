@@ -33,6 +33,11 @@ def session(key: str, until: int) -> str:
     return f"{until}.{hmac.digest(key.encode(), f'session until {until}'.encode(), 'sha256').hex()}"
 
 
+def bears(request: HTTPConnection, key: str) -> bool:
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.encode("latin-1"), key.encode())
+
+
 def _unless_local(request: HTTPConnection) -> Response | None:
     if not is_loopback(re.sub(r":\d+$", "", request.headers.get("host", "").lower()).strip("[]")):
         return problem(403, "host_refused", "Call the service as localhost, or start it with WHYFIT_API_KEY set.")
@@ -40,8 +45,7 @@ def _unless_local(request: HTTPConnection) -> Response | None:
 
 
 def _unless_keyed(request: HTTPConnection, key: str) -> Response | None:
-    scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and hmac.compare_digest(given.encode("latin-1"), key.encode()):
+    if bears(request, key):
         return None
     cookie = re.fullmatch(r"([0-9]{1,12})\.[0-9a-f]+", request.cookies.get(COOKIE, ""))
     if cookie and int(cookie[1]) > time.time() and hmac.compare_digest(cookie[0], session(key, int(cookie[1]))):

@@ -10,11 +10,8 @@ from fastapi import Depends, Header, Request
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from app.context import Context
-from db import blobs, datasets, receipts
+from db import receipts
 from db.database import Database
-from db.errors import DiskFullError
-from db.tables import Dataset
 from whyfit.errors import WhyfitError
 
 
@@ -63,23 +60,6 @@ class Once:
                 return earlier
             raise
         return made
-
-
-def add_dataset(context: Context, dataset: Dataset, key: str | None) -> Dataset:
-    """Whose files have been flushed. If the key has made one already, they go and that one is the answer."""
-    folder = context.blobs.dataset(dataset.id)
-    with (folder / blobs.ORIGINAL).open("rb") as file:
-        asked = key and [hashlib.file_digest(file, "sha256").hexdigest(), dataset.name, dataset.options]
-    try:
-        made = Once(context.database, key, asked).make(dataset.id, lambda session: session.add(dataset))
-    except (KeyReusedError, DiskFullError):  # after any other error the commit may have gone through
-        context.blobs.remove(folder)
-        raise
-    if made == dataset.id:
-        return dataset
-    context.blobs.remove(folder)
-    with context.database.read() as session:
-        return datasets.get(session, made)
 
 
 def _digest(value: object) -> str:

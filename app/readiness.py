@@ -21,7 +21,7 @@ def lacking(store: Store, queue: Queue) -> list[str]:
     if not queue.is_reachable():
         away.append("broker")
     try:
-        away += [] if store.blobs.folders_in(store.blobs.root / "owners") else ["storage"]
+        away += [] if store.blobs.folders_in(store.blobs.owners) else ["storage"]
     except OSError as error:
         log.warning("The storage cannot be reached (%s)", error.strerror)
         away.append("storage")

@@ -1,12 +1,15 @@
 """From an uploaded file to a stored dataset."""
 
+import hashlib
+
 from anyio import to_thread
 from fastapi.concurrency import run_in_threadpool
 
 from app.bodies import FileBody
 from app.context import Context
-from app.idempotency import add_dataset
-from db import blobs
+from app.idempotency import KeyReusedError, Once
+from db import blobs, datasets
+from db.errors import DiskFullError
 from db.tables import Dataset, new_id
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import describe, preview
@@ -30,7 +33,7 @@ async def store(context: Context, body: FileBody, name: str | None, options: Rea
     except BaseException:
         context.blobs.discard(folder)
         raise
-    return await run_in_threadpool(add_dataset, context, dataset, key)
+    return await run_in_threadpool(_add, context, dataset, key)
 
 
 def _read(context: Context, dataset_id: str, name: str | None, options: ReadOptions) -> Dataset:
@@ -47,3 +50,20 @@ def _read(context: Context, dataset_id: str, name: str | None, options: ReadOpti
         preview=preview(table),
         notes=list(table.notes),
     )
+
+
+def _add(context: Context, dataset: Dataset, key: str | None) -> Dataset:
+    """Whose files have been flushed. If the key has made one already, they go and that one is the answer."""
+    folder = context.blobs.dataset(dataset.id)
+    with (folder / blobs.ORIGINAL).open("rb") as file:
+        asked = key and [hashlib.file_digest(file, "sha256").hexdigest(), dataset.name, dataset.options]
+    try:
+        made = Once(context.database, key, asked).make(dataset.id, lambda session: session.add(dataset))
+    except (KeyReusedError, DiskFullError):  # after any other error the commit may have gone through
+        context.blobs.remove(folder)
+        raise
+    if made == dataset.id:
+        return dataset
+    context.blobs.remove(folder)
+    with context.database.read() as session:
+        return datasets.get(session, made)

@@ -21,6 +21,11 @@ class Blobs:
 
     root: Path
 
+    @property
+    def owners(self) -> Path:
+        """Has a folder for each database that these blobs were opened with: see `orphans`."""
+        return self.root / "owners"
+
     def dataset(self, dataset_id: str) -> Path:
         return self.root / "datasets" / dataset_id
 

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def mark(database: Database, blobs: Blobs) -> None:
-    own, owners = _identity(database), blobs.folders_in(blobs.root / "owners")
+    own, owners = _identity(database), blobs.folders_in(blobs.owners)
     if own in owners:
         return
     known = [] if owners else [row is not None for table in (Dataset, Run) for _, row in _rows(database, blobs, table)]
@@ -39,14 +39,14 @@ def mark(database: Database, blobs: Blobs) -> None:
             f"If the files are lost for good, make the folder owners/{own} among the blobs."
         )
     for name in [own] if all(known) else ["unknown", own]:
-        folder = blobs.root / "owners" / name
+        folder = blobs.owners / name
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "README").write_text("A database uses these files. Orphans are removed only if it is the only one.\n")
         blobs.flush(folder)
 
 
 def remove(database: Database, blobs: Blobs) -> None:
-    if (owners := blobs.folders_in(blobs.root / "owners")) != [own := _identity(database)]:
+    if (owners := blobs.folders_in(blobs.owners)) != [own := _identity(database)]:
         advice = "Orphans stay, as another database may need them. Once none does, keep only %s in owners/, of %s."
         log.warning(advice, own, owners)
         return

@@ -1,6 +1,5 @@
 """The service itself."""
 
-import hmac
 import time
 
 from fastapi import APIRouter, Request, Response
@@ -48,8 +47,7 @@ def get_service_metrics(service: Service) -> Response:
 @router.post("/session", status_code=204)
 async def sign_in(request: Request, response: Response, service: Service) -> None:
     """Exchanges the key for a cookie, so that a browser can open the service's pages."""
-    sent = request.headers.get("authorization", "").partition(" ")[2].strip()
-    if service.key is not None and hmac.compare_digest(sent.encode(), service.key.encode()):  # a cookie renews nothing
+    if service.key is not None and access.bears(request, service.key):  # a cookie renews nothing
         value = access.session(service.key, int(time.time()) + access.COOKIE_SECONDS)
         is_tls = request.headers.get("origin", "").startswith("https:")
         response.set_cookie(
