@@ -9,16 +9,9 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from whyfit.errors import WhyfitError
+from workers import tuning
 from workers.process import environment_without_secrets, spawn
 
-CHILD_DEFAULTS = {
-    # On a busy machine, threads that spin while they wait make a small fit a hundred times slower.
-    "OMP_WAIT_POLICY": "passive",
-    "OPENBLAS_THREAD_TIMEOUT": "16",
-    # Chunks of rows come and go by the thousand. Handed back to the system each time, they cost more than their sums.
-    "MALLOC_MMAP_THRESHOLD_": str(2**24),
-    "MALLOC_TRIM_THRESHOLD_": str(2**26),
-}
 MOST_STARTS = 3
 
 
@@ -64,7 +57,7 @@ class Trainer:
             self._process.kill()
 
     def _start(self) -> None:
-        self._process = spawn("trainer", CHILD_DEFAULTS | environment_without_secrets(), stdout=subprocess.PIPE)
+        self._process = spawn("trainer", tuning.VARIABLES | environment_without_secrets(), stdout=subprocess.PIPE)
         assert self._process.stdout
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._process.stdout, selectors.EVENT_READ)

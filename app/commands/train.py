@@ -11,6 +11,7 @@ from app.commands.terminal import note, progress_bar
 from whyfit.errors import DataError, WhyfitError
 from whyfit.pipes import rereadable
 from whyfit.record import Json
+from workers import tuning
 
 T = TypeVar("T")
 
@@ -28,9 +29,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _here(arguments: Namespace, spec: Json) -> None:
-    from workers.trainer import CHILD_DEFAULTS
-
-    os.environ.update(CHILD_DEFAULTS | dict(os.environ))  # before the libraries that read them are loaded
+    tuning.apply_here()
     from whyfit import model_file
     from whyfit.data.given import Source
     from whyfit.data.read import read_table

@@ -6,7 +6,6 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from app.commands.terminal import note, plain
-from whyfit.diagnosis.claim import shown
 from whyfit.diagnosis.records import Diagnosis
 
 FAILED_ON = 3
@@ -22,6 +21,8 @@ def tell(diagnosis: Diagnosis, warnings: Sequence[str], arguments: Namespace) ->
 
 
 def _lines(diagnosis: Diagnosis) -> Iterator[str]:
+    from whyfit.diagnosis.claim import shown  # and with it NumPy, which `train` must tune first
+
     others = "".join(f", and {cause.kind}" for cause in diagnosis.causes[1:])
     yield f"Verdict: {diagnosis.verdict} ({diagnosis.confidence} confidence){others}"
     yield diagnosis.summary
