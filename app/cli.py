@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from app.commands import arguments as user
+from app.commands.loading import loading
 from app.commands.terminal import plain
 from whyfit.errors import WhyfitError
 from whyfit.loopback import LOCAL_HOST, LOCAL_PORT
@@ -29,8 +30,7 @@ def main() -> None:
         if is_service:
             _run_service(arguments)
         else:
-            importlib.import_module(f"app.commands.{arguments.command}").run(arguments)
-            sys.stdout.flush()
+            _run_command(arguments)
     except WhyfitError as error:
         sys.exit(f"whyfit: {plain(error)}")
     except BrokenPipeError:
@@ -42,6 +42,14 @@ def main() -> None:
     except KeyboardInterrupt:
         if not is_service:
             os._exit(128 + signal.SIGINT)  # without waiting for the solvers' threads
+
+
+def _run_command(arguments: argparse.Namespace) -> NoReturn:
+    with loading():
+        command = importlib.import_module(f"app.commands.{arguments.command}")
+    command.run(arguments)
+    sys.stdout.flush()
+    os._exit(0)  # its files are closed, and taking the libraries apart would be a sixth of a short command's time
 
 
 def _run_service(arguments: argparse.Namespace) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from app import exports
 from app.commands import given
+from app.commands.loading import loading
 from app.commands.terminal import note, plain
 from whyfit.errors import WhyfitError
 from whyfit.pipes import rereadable
@@ -26,11 +27,14 @@ def run(arguments: Namespace) -> None:
 
 
 def _answers(arguments: Namespace) -> Predictions:
-    options, asked = given.options(arguments), {"interval": arguments.interval, "explain": arguments.explain}
+    with loading():
+        options, asked = given.options(arguments), {"interval": arguments.interval, "explain": arguments.explain}
     if Path(arguments.model).is_file():
-        from whyfit.model_file import load
+        with loading():
+            from whyfit.model_file import load
 
-        return load(arguments.model).predict(rereadable(arguments.file), options, **asked)
+            model = load(arguments.model)
+        return model.predict(rereadable(arguments.file), options, **asked)
     if not re.fullmatch("[0-9a-f]+", arguments.model):
         raise WhyfitError(f'"{arguments.model}" is neither a model file nor the id of a run.')
     from app.commands import remote

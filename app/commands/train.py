@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from app.commands import given, verdicts
+from app.commands.loading import loading
 from app.commands.terminal import note, progress_bar
 from whyfit.errors import DataError, WhyfitError
 from whyfit.pipes import rereadable
@@ -30,10 +31,11 @@ def run(arguments: Namespace) -> None:
 
 def _here(arguments: Namespace, spec: Json) -> None:
     tuning.apply_here()
-    from whyfit import model_file
-    from whyfit.data.given import Source
-    from whyfit.data.read import read_table
-    from whyfit.training import Listener, train
+    with loading():
+        from whyfit import model_file
+        from whyfit.data.given import Source
+        from whyfit.data.read import read_table
+        from whyfit.training import Listener, train
 
     for name in ("continue_from", "webhook", *(() if arguments.test else ("test_dataset",))):
         if spec.get(name):

@@ -107,6 +107,11 @@ def test_a_terminal_gets_a_progress_bar(whyfit, tmp_path):
     assert 0 < seen.index(b"diagnosing") < seen.index(b"Verdict:")
 
 
+def test_training_tunes_the_libraries_before_they_are_loaded():
+    script = "import sys, app.commands.train; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_help_loads_no_slow_library():
     command = [sys.executable, "-X", "importtime", "-m", "whyfit", "train", "--help"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
