@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from app.commands import arguments as user
+from app.commands.loading import loading
 from app.commands.terminal import plain
 from whyfit.errors import WhyfitError
-from workers import logs
+from whyfit.loopback import LOCAL_HOST, LOCAL_PORT
 
 CHILDREN = {"trainer": "workers.child", "answer": "app.answers"}
 """Commands that only a worker or the API runs."""
@@ -29,8 +30,7 @@ def main() -> None:
         if is_service:
             _run_service(arguments)
         else:
-            importlib.import_module(f"app.commands.{arguments.command}").run(arguments)
-            sys.stdout.flush()
+            _run_command(arguments)
     except WhyfitError as error:
         sys.exit(f"whyfit: {plain(error)}")
     except BrokenPipeError:
@@ -44,7 +44,17 @@ def main() -> None:
             os._exit(128 + signal.SIGINT)  # without waiting for the solvers' threads
 
 
+def _run_command(arguments: argparse.Namespace) -> NoReturn:
+    with loading():
+        command = importlib.import_module(f"app.commands.{arguments.command}")
+    command.run(arguments)
+    sys.stdout.flush()
+    os._exit(0)  # its files are closed, and taking the libraries apart would be a sixth of a short command's time
+
+
 def _run_service(arguments: argparse.Namespace) -> None:
+    from workers import logs
+
     logs.start()
     if getattr(arguments, "data_dir", None):
         os.environ["WHYFIT_DATA_DIR"] = arguments.data_dir
@@ -86,8 +96,8 @@ def _parser() -> argparse.ArgumentParser:
     for name in CHILDREN:
         commands.add_parser(name)
     for command in (serve, api):
-        command.add_argument("--host", default="127.0.0.1", help="beyond loopback, WHYFIT_API_KEY must be set")
-        command.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")
+        command.add_argument("--host", default=LOCAL_HOST, help="beyond loopback, WHYFIT_API_KEY must be set")
+        command.add_argument("--port", type=int, default=LOCAL_PORT, help="default: %(default)s; 0 takes any free one")
     for command in (serve, api, worker, migrate, health):
         command.add_argument("--data-dir", help="default: WHYFIT_DATA_DIR, or ./whyfit-data")
     worker.add_argument("--queue", choices=["cpu", "gpu"], action="append", help="default: both, if there is a GPU")

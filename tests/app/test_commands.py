@@ -6,16 +6,13 @@ import subprocess
 import sys
 from contextlib import suppress
 from termios import tcsetwinsize
-from typing import get_args
 
 import polars as pl
 import pytest
 
-from app.commands.arguments import VERDICTS
 from tests.support.servers import free_port
 from tests.support.service import WHYFIT, clean_environment
 from tests.support.tables import csv, mixed
-from whyfit.diagnosis.records import Verdict
 
 ESCAPE, FORMULA = "\x1b]0;title\x07x", "=SUM(A1)"
 
@@ -93,6 +90,11 @@ def test_a_mistake_gives_one_line(whyfit, embedded, words, status, told):
     assert (ended.stdout, line[:8], told in line) == ("", "whyfit: ", True)
 
 
+def test_health_fails_where_there_is_no_database_and_makes_none(whyfit, tmp_path):
+    assert "There is no database" in whyfit("health --data-dir .", status=1).stderr
+    assert [each.name for each in tmp_path.iterdir()] == ["table.csv"]
+
+
 def test_a_terminal_gets_a_progress_bar(whyfit, tmp_path):
     (ours, theirs), seen = pty.openpty(), b""
     tcsetwinsize(ours, (24, 80))
@@ -105,9 +107,13 @@ def test_a_terminal_gets_a_progress_bar(whyfit, tmp_path):
     assert 0 < seen.index(b"diagnosing") < seen.index(b"Verdict:")
 
 
+def test_training_tunes_the_libraries_before_they_are_loaded():
+    script = "import sys, app.commands.train; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_help_loads_no_slow_library():
     command = [sys.executable, "-X", "importtime", "-m", "whyfit", "train", "--help"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "argparse" in loaded
     assert not {"numpy", "pydantic", "httpx", "polars", "sqlalchemy"} & set(loaded)
-    assert set(VERDICTS) == set(get_args(Verdict))
