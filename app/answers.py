@@ -1,6 +1,8 @@
 """Replies that are computed from a run's files. A large one is computed by `whyfit answer`: see `app.apart`."""
 
+import errno
 import json
+import logging
 from pathlib import Path
 
 from pydantic import Field
@@ -18,8 +20,10 @@ from whyfit.report import page
 from whyfit.report.contents import Contents, Facts
 from workers.process import give_way, jobs_and_replies
 
-REFUSED = 3
-"""The status when the reply holds an error's code and message."""
+REFUSED, FAILED = 200, 201
+"""A status, beside 0 and the system's error numbers. With the first, the reply holds an error's code and message."""
+
+log = logging.getLogger(__name__)
 
 
 class RefusedError(WhyfitError):
@@ -72,13 +76,18 @@ def _see_through(job: Json) -> int:
         status, text = REFUSED, json.dumps([error.code, str(error)])
     except MemoryError:
         status, text = REFUSED, json.dumps(["too_large", "The answer ran out of memory. Send fewer rows at a time."])
+    except FileNotFoundError:
+        return errno.ENOENT
+    except Exception:
+        log.exception("An answer failed")
+        return FAILED
     try:
         with open(job["shared"], "w", encoding="utf-8", newline="", closefd=False) as reply:
             reply.seek(0)
             reply.truncate()
             reply.write(text)
     except OSError as error:
-        return error.errno or 1
+        return error.errno or FAILED
     return status
 
 

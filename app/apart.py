@@ -8,7 +8,8 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -38,27 +39,31 @@ class Apart:
         """The reply, in a file for the caller to close."""
         if self._turns.statistics().tasks_waiting >= MOST_WAITING:
             raise BusyError(f"{MOST_WAITING} large requests are waiting already. Try again, or send fewer rows.")
-        async with self._turns:
-            with ExitStack() as on_failure:
-                process = on_failure.enter_context(self._take())
-                reply = on_failure.enter_context(TemporaryFile(dir=self._settings.data_dir))
-                await process.answer(job, body, reply)
-                on_failure.pop_all()
-            is_lean = process.size() < MOST_IDLE_SHARE * self._settings.predict_memory
-            self._idle[process] = asyncio.get_running_loop().call_later(IDLE_SECONDS * is_lean, self._end, process)
-            return reply
+        with ExitStack() as on_failure:
+            reply = on_failure.enter_context(TemporaryFile(dir=self._settings.data_dir))
+            async with self._turns:
+                with self._lent() as process:
+                    status = await process.answer(job, body, reply)
+            _check(status, reply)
+            on_failure.pop_all()
+        return reply
 
-    def _take(self) -> "_Process":
-        while self._idle:
-            process, timer = self._idle.popitem()
-            timer.cancel()
+    @contextmanager
+    def _lent(self) -> Iterator["_Process"]:
+        """One that is left in the middle of a job is killed."""
+        for dead in [each for each in self._idle if not each.size()]:
+            self._end(dead)
+        with ExitStack() as on_failure:
+            process = on_failure.enter_context(next(iter(self._idle), None) or _Process(self._settings))
+            if process in self._idle:
+                self._idle.pop(process).cancel()
+            yield process
             if 0 < process.size() < MOST_IDLE_SHARE * self._settings.predict_memory:
-                return process
-            process.close()
-        return _Process(self._settings)
+                self._idle[process] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._end, process)
+                on_failure.pop_all()
 
     def _end(self, process: "_Process") -> None:
-        del self._idle[process]
+        self._idle.pop(process).cancel()
         process.close()
 
 
@@ -79,19 +84,11 @@ class _Process(ExitStack):
             return psutil.Process(self.process.pid).memory_info().rss
         return 0
 
-    async def answer(self, job: Json, body: IO[bytes] | None, reply: IO[bytes]) -> None:
+    async def answer(self, job: Json, body: IO[bytes] | None, reply: IO[bytes]) -> int:
         await to_thread.run_sync(self._send, job, body)
         status = await self._status()
         await to_thread.run_sync(self._collect, reply)
-        if status == answers.REFUSED:
-            code, message = from_json(reply.read())
-            raise TooLargeError(message) if code == TooLargeError.code else answers.RefusedError(code, message)
-        if status == -signal.SIGKILL:
-            raise _past("the machine's memory")
-        if status in (errno.ENOSPC, errno.EDQUOT):
-            raise OSError(status, os.strerror(status))
-        if status:
-            raise RuntimeError(f"`whyfit answer` exited with status {status}")
+        return status
 
     def _send(self, job: Json, body: IO[bytes] | None) -> None:
         assert self.process.stdin
@@ -116,13 +113,26 @@ class _Process(ExitStack):
             while True:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(spoke.wait(), CHECK_SECONDS)
-                    return status[0] if (status := self.process.stdout.read(1)) else self.process.wait() or 1
+                    status = self.process.stdout.read(1)
+                    return status[0] if status else await to_thread.run_sync(self.process.wait) or answers.FAILED
                 if self.size() > memory:
                     raise _past(f"the limit of {memory.human_readable()} of memory (WHYFIT_PREDICT_MEMORY)")
                 if time.monotonic() > deadline:
                     raise _past(f"the limit of {seconds:g} s (WHYFIT_PREDICT_SECONDS)")
         finally:
             loop.remove_reader(self.process.stdout)
+
+
+def _check(status: int, reply: IO[bytes]) -> None:
+    if status == answers.REFUSED:
+        code, message = from_json(reply.read())
+        raise TooLargeError(message) if code == TooLargeError.code else answers.RefusedError(code, message)
+    if status == -signal.SIGKILL:
+        raise _past("the machine's memory")
+    if status in (errno.ENOSPC, errno.EDQUOT, errno.ENOENT):
+        raise OSError(status, os.strerror(status))
+    if status:
+        raise RuntimeError(f"`whyfit answer` gave the status {status}")
 
 
 def _past(limit: str) -> TooLargeError:

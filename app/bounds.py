@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
 from cachetools import LRUCache, cached
+from cachetools.keys import hashkey
 from fastapi import Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
@@ -28,7 +29,9 @@ from whyfit.report.contents import Facts
 
 T = TypeVar("T")
 
-CACHED_BYTES = 2**29
+CACHED_BYTES = 2**30
+LOADED = 3.5
+"""Times its arrays: what a forest takes once it has predicted, which is the most of any family."""
 SMALL_MODEL_BYTES = 2**28
 SMALL_FILE_BYTES = 2**24
 SMALL_CELLS = 5_000_000
@@ -47,8 +50,9 @@ class Bounded:
         self._settings = settings
         self._small, self._large = CapacityLimiter(SMALL_AT_ONCE), Apart(settings)
         # A stored model never changes, so this needs no invalidation.
-        models = LRUCache[object, Model](CACHED_BYTES, lambda model: model.size)
-        self._model = cached(models, condition=threading.Condition())(model_file.load)
+        self._models = LRUCache[object, Model](CACHED_BYTES, lambda model: LOADED * model.size)
+        self._lock = threading.Condition()
+        self._model = cached(self._models, condition=self._lock)(model_file.load)
         self._warm = WeakValueDictionary[Path, Model]()
         """The cached models that have predicted, and so have nothing left to load."""
 
@@ -86,6 +90,8 @@ class Bounded:
         model = self._warm.get(file)
         if not model or len(body) * model.size > INSTANT_WORK or any(vars(options).values()):
             return None
+        with self._lock:
+            self._models.get(hashkey(file))  # which marks it as used
         found = model.predict_plain(body)
         return answers.as_json(found) if found else None
 

@@ -71,7 +71,7 @@ def growth():
     titles = [f"{what}, 10× {axis}" for axis in ("rows", "columns") for what in ("Time", "Memory")]
     print_head("Method", "From rows", "Seconds", "MB", *titles)
     context, met = multiprocessing.get_context("forkserver"), True
-    context.set_forkserver_preload(["benchmarks.scaling", "whyfit.training", "lightgbm", "sklearn.svm", "sklearn.tree"])
+    context.set_forkserver_preload(["benchmarks.measure", "whyfit.training", "lightgbm", "sklearn.svm", "sklearn.tree"])
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         for name, (_, rows, *powers) in METHODS.items():
             sizes = (rows, COLUMNS), (10 * rows, COLUMNS), (rows, 10 * COLUMNS)

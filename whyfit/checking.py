@@ -43,7 +43,7 @@ def check(parent: Parent, rows: Any) -> Checked:
     model, facts, source = parent.model, parent.keepsake.facts, source_of(rows)
     with warnings.catch_warnings(action="ignore"), blas_threads(1):
         own = _kept_trial(parent)
-        table = read_table(source.path, source.options, like=parent.columns)
+        table = read_table(source.rows, source.options, like=parent.columns)
         own.study.plan.check_test(Profile(table.columns, table.rows))
         test, sampled = TestRows(own.study, table), measure(own)
         share = (len(own.study.labelled.rows) / facts.rows) ** 0.5

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from whyfit.adjustment import Adjustment
 from whyfit.answers.contributions import contributions
+from whyfit.answers.description import Description, equation_of
 from whyfit.answers.intervals import Residuals
 from whyfit.answers.plain import PlainRows
 from whyfit.answers.strangers import far_values, warnings_of
@@ -26,30 +27,13 @@ from whyfit.lazy import lazy
 from whyfit.pipeline import Pipeline
 from whyfit.preprocess import target
 from whyfit.preprocess.encoder import Encoder
-from whyfit.preprocess.explain import feature_names, in_own_units, unprojected
 from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.layout import Layout
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.target import LARGEST
-from whyfit.record import Json, Label, Record
+from whyfit.record import Json, Label
 from whyfit.replies import Predictions
 from whyfit.task import Forecast, Goal
-
-
-class Description(Record):
-    family: str
-    params: Json
-    preprocess: Preprocess
-    target: str
-    classes: list[Label] | None = None
-    importances: dict[str, float]
-    """By column, adding up to one."""
-    permutation: dict[str, float] | None = None
-    """The rise in held-out loss when each column is shuffled. Where it is given, the importances are its shares."""
-    coefficients: dict[str, float] | dict[str, list[float]] | None = None
-    """By feature. For two classes, the log-odds of the second; for more, a list in the order of `classes`."""
-    intercept: float | list[float] | None = None
-    coefficient_units: str | None = None
 
 
 @dataclass(frozen=True)
@@ -135,7 +119,7 @@ class Model:
 
     def _read(self, rows: Any, options: ReadOptions | None) -> Table:
         source = source_of(rows)
-        return read_table(source.path, options or source.options, like=self.columns)
+        return read_table(source.rows, options or source.options, like=self.columns)
 
     @lazy
     def _plain_rows(self) -> PlainRows | None:
@@ -163,24 +147,8 @@ class Model:
             classes=self.classes or None,
             importances=dict(sorted(importances.items(), key=lambda item: -item[1])),
             **({"permutation": dict(zip(self.layout.names, rises.tolist(), strict=True))} if rises is not None else {}),
-            **self._equation(),
+            **equation_of(self.pipeline, self.layout, self.classes),
         )
-
-    def _equation(self) -> Json:
-        encoder, equation = self.pipeline.encoder, self.pipeline.predictor.equation()
-        if equation is None:
-            return {}
-        equation = unprojected(encoder, equation)
-        own = in_own_units(encoder, self.layout, equation)
-        equation = own or equation
-        several = len(equation.intercepts) > 1
-        values = equation.coefficients.T.tolist() if several else equation.coefficients[0].tolist()
-        by_name = dict.fromkeys(self.layout.numeric, [0.0] * len(equation.intercepts) if several else 0.0)
-        return {
-            "coefficients": by_name | dict(zip(feature_names(encoder, self.layout, self.classes), values, strict=True)),
-            "intercept": equation.intercepts.tolist() if several else float(equation.intercepts[0]),
-            "coefficient_units": "columns" if own else "scaled features",
-        }
 
 
 def inputs_like(table: Table, layout: Layout) -> Inputs:

@@ -19,7 +19,7 @@ from whyfit.preprocess.options import Preprocess
 from whyfit.record import Json
 from whyfit.task import Goal
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PARTS = ("encoder", "predictor", "about")
 
 

@@ -87,7 +87,7 @@ class Winner(Run):
             warnings=[*self._warnings(), *evidence.untested, *evidence.unmeasured],
             timings=timings,
         )
-        return Result(self._model, self._held_out, report, self._keepsake)
+        return Result(self._model, HeldOut.of(best), report, self._keepsake)
 
     @lazy
     def own_evidence(self) -> Evidence:
@@ -97,10 +97,6 @@ class Winner(Run):
     @lazy
     def _metrics(self) -> Metrics:
         return summarise(self.found.best.study, self.found, self.pipeline.predictor.epochs)
-
-    @lazy
-    def _held_out(self) -> HeldOut:
-        return HeldOut.of(self.found.best)
 
     @lazy
     def _model(self) -> Model:

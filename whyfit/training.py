@@ -75,7 +75,7 @@ def train(
 
 
 def _read(rows: Any) -> Table:
-    return rows if isinstance(rows, Table) else read_table((source := source_of(rows)).path, source.options)
+    return rows if isinstance(rows, Table) else read_table((source := source_of(rows)).rows, source.options)
 
 
 class _Job:
@@ -100,6 +100,7 @@ class _Job:
             result = winner.result(winner.own_evidence, self.timings)
         if not self.quick:
             self.listener.usable(result)
+            del result  # and with it a copy of every held-out prediction
             with self._stage("diagnosing", trained, 1) as progress:
                 evidence = with_experiments(winner, sum(self.timings.values()), self.budget, progress)
                 result = winner.result(evidence, self.timings)
@@ -126,7 +127,7 @@ class _Job:
         try:
             # The diagnosis looks at the unused columns too, but nothing in them may fail the run.
             test = _read_whole(source, self.plan) or read_table(
-                source.path, source.options, like=read_as(self.plan, needed)
+                source.rows, source.options, like=read_as(self.plan, needed)
             )
         except DataError as error:
             raise DataError(f"The test dataset cannot be read as the training one was. {error}") from error
@@ -143,6 +144,6 @@ class _Job:
 
 def _read_whole(source: Source, plan: Plan) -> Table | None:
     try:
-        return read_table(source.path, source.options, like=plan.profile.columns)
+        return read_table(source.rows, source.options, like=plan.profile.columns)
     except DataError:
         return None

@@ -14,8 +14,8 @@ from app.context import Context, Service
 from app.routes.parameters import FILE_CONTENT, body_of
 from app.waiting import Wait
 from db import blobs, runs
+from whyfit.answers.description import Description
 from whyfit.figures import Metrics
-from whyfit.model import Description
 from whyfit.replies import DiagnosisReply, Predictions
 
 router = APIRouter(tags=["results"])

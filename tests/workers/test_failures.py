@@ -55,7 +55,7 @@ def test_a_solver_stuck_in_c_is_stopped_at_the_time_limit(embedded, endless):
 
 def test_a_run_keeps_its_model_if_only_the_experiments_are_lost(embedded, endless):
     file, spec = endless  # the experiment that learns from every row never ends
-    few = {"preprocess": spec["preprocess"] | {"max_rows": 10}, "time_limit": 4}
+    few = {"preprocess": spec["preprocess"] | {"max_rows": 10, "polynomial": 2, "scale": "standard"}, "time_limit": 4}
     run = embedded.train({"dataset": embedded.upload(file), **spec, **few})
     assert "time limit" in run["warnings"][-1]
     assert "not_tested" in [finding["code"] for finding in embedded.get(f"/diagnose/{run['id']}")["findings"]]

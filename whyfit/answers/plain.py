@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
-from whyfit.answers.strangers import FAR
+from whyfit.answers.strangers import near
 from whyfit.arrays import Floats
 from whyfit.data.table import Column, ColumnType
 from whyfit.preprocess.inputs import Inputs
@@ -32,8 +32,8 @@ class PlainRows:
             (name, {level: int(start) + at for at, level in enumerate(levels)})
             for (name, levels), start in zip(layout.categories.items(), layout.starts, strict=False)
         ]
-        reach = FAR * (ranges[:, 1] - ranges[:, 0])
-        self.least, self.most = np.fmax(ranges[:, 0] - reach, -_LARGEST), np.fmin(ranges[:, 1] + reach, _LARGEST)
+        least, most = near(ranges).T
+        self.least, self.most = np.fmax(least, -_LARGEST), np.fmin(most, _LARGEST)
 
     def inputs(self, given: Any) -> Inputs | None:
         """Of a list of dicts, or of JSON's bytes."""

@@ -25,15 +25,13 @@ def warnings_of(table: Table, layout: Layout) -> list[str]:
 def far_values(table: Table, layout: Layout, ranges: Floats) -> list[str]:
     """`ranges` has each numeric column's least and greatest training value, or NaN where the model does not use it."""
     warnings = []
-    for name, (least, most) in zip(layout.numeric, ranges.tolist(), strict=True):
-        column, reach = table.by_name[name], FAR * (most - least)
-        if (
-            column.min is not None
-            and column.max is not None
-            and (column.min < least - reach or column.max > most + reach)
-        ):
+    for name, (least, most), (lowest, highest) in zip(
+        layout.numeric, ranges.tolist(), near(ranges).tolist(), strict=True
+    ):
+        column = table.by_name[name]
+        if column.min is not None and column.max is not None and (column.min < lowest or column.max > highest):
             values = table.values(name)
-            rows = np.flatnonzero((values < least - reach) | (values > most + reach))
+            rows = np.flatnonzero((values < lowest) | (values > highest))
             others = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
             low, high = (json_value(column, end) if column.type == "datetime" else f"{end:g}" for end in (least, most))
             warnings.append(
@@ -41,3 +39,8 @@ def far_values(table: Table, layout: Layout, ranges: Floats) -> list[str]:
                 "The model can only guess there."
             )
     return warnings[:MOST_COLUMNS]
+
+
+def near(ranges: Floats) -> Floats:
+    """The ranges, widened to where a value becomes far."""
+    return ranges + FAR * np.diff(ranges) * [-1, 1]

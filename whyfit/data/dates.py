@@ -1,6 +1,7 @@
 """Dates and times, held as days since 1970."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from math import nan
 
@@ -61,10 +62,15 @@ def _by_pattern(text: pl.Series, pattern: str) -> Floats:
     return np.where((days > -80_000) & (days < 36_160), days, nan)
 
 
-def may_start_with_the_year(text: pl.Series) -> bool:
+def may_start_with_the_year(column: Iterable[pl.Series]) -> bool:
     """Whether dates such as 24-01-15 make more sense as days of a few years than as a few days of many years."""
-    parts = text.str.extract_groups(r"^\s*(\d\d)-\d\d-(\d\d)\b").struct.unnest().drop_nulls()
-    firsts, lasts = (set(map(int, each.unique())) for each in parts)
+    firsts, lasts = set[int](), set[int]()
+    for text in column:
+        parts = text.unique().str.extract_groups(r"^\s*(\d\d)-\d\d-(\d\d)\b").struct.unnest().drop_nulls()
+        for seen, each in zip((firsts, lasts), parts, strict=True):
+            seen.update(map(int, each.unique()))
+        if text.count() and not 0 < max(lasts, default=0) <= 31:  # no later piece can make them days
+            return False
     return len(firsts) < len(lasts) and 0 < min(lasts) <= max(lasts) <= 31 and not firsts <= {1, 15, 28, 29, 30, 31}
 
 

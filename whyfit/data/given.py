@@ -18,7 +18,7 @@ from whyfit.errors import DataError
 class Source:
     """A file that is read once the training types are known, since types guessed anew could look like mismatch."""
 
-    path: Any
+    rows: Any
     """A path, a file's bytes or an Arrow table."""
     options: ReadOptions | None = None
 
@@ -49,7 +49,7 @@ def source_of(rows: Any) -> Source:
 
 def as_bytes(rows: Any) -> bytes:
     """Of rows that are no file, to send. A data frame goes as Parquet."""
-    if isinstance(found := source_of(rows).path, bytes):
+    if isinstance(found := source_of(rows).rows, bytes):
         return found
     import pyarrow.parquet
 

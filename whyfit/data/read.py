@@ -14,7 +14,7 @@ from whyfit.data.json_file import json_format, read_json, read_json_lines
 from whyfit.data.libsvm import is_libsvm, read_libsvm
 from whyfit.data.options import ReadOptions
 from whyfit.data.pieces import Untyped
-from whyfit.data.source import Source
+from whyfit.data.source import Stream
 from whyfit.data.storage import save_table
 from whyfit.data.table import Column, Table
 from whyfit.data.text import FORMATS, Text
@@ -42,7 +42,7 @@ def read_table(source: Any, options: ReadOptions | None = None, like: Sequence[C
         from whyfit.data.arrow import read_arrow
 
         return replace(to_table(read_arrow(source, like, notes), options, like, notes), format="parquet")
-    with _opened(Source(source), options, like, notes) as (format, found):
+    with _opened(Stream(source), options, like, notes) as (format, found):
         return replace(found if isinstance(found, Table) else to_table(found, options, like, notes), format=format)
 
 
@@ -51,7 +51,7 @@ def store_table(source: Path | str | bytes, options: ReadOptions, folder: Path) 
 
     The answer is a table with the columns, the notes and at least the first five rows; and how many rows there are."""
     notes: list[str] = []
-    with _opened(Source(source), options, None, notes) as (format, found):
+    with _opened(Stream(source), options, None, notes) as (format, found):
         if isinstance(found, Untyped) and not found.pieces.is_one:
             from whyfit.data.spilled import spill
 
@@ -64,7 +64,7 @@ def store_table(source: Path | str | bytes, options: ReadOptions, folder: Path) 
 
 @contextmanager
 def _opened(
-    source: Source, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]
+    source: Stream, options: ReadOptions, like: Sequence[Column] | None, notes: list[str]
 ) -> Iterator[tuple[str, Untyped | Table]]:
     """PyArrow and openpyxl are imported when they are needed, since each takes a tenth of a second."""
     for name, start in _REFUSED.items():

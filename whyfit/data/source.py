@@ -15,7 +15,7 @@ from whyfit.errors import DataError
 BLOCK_BYTES = 2**22
 
 
-class Source:
+class Stream:
     def __init__(self, given: Path | str | bytes) -> None:
         self.given = given
         with self._open() as file:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import charset_normalizer
 
 from whyfit.data import limits
-from whyfit.data.source import Source
+from whyfit.data.source import Stream
 from whyfit.errors import DataError
 
 FORMATS = "Send CSV (or other delimited text), JSON, JSON Lines, Parquet, xlsx or libsvm, plain or gzipped."
@@ -28,7 +28,7 @@ def with_last(items: Iterable[T]) -> Iterator[tuple[T, bool]]:
 
 
 class Text:
-    def __init__(self, source: Source, encoding: str | None, notes: list[str]) -> None:
+    def __init__(self, source: Stream, encoding: str | None, notes: list[str]) -> None:
         self.source, self.encoding, self.notes = source, encoding, notes
         first = list(islice(self._decode(), 2))
         self.start = b"".join(first)

@@ -116,7 +116,8 @@ class TypingPass:
         for place in (place for place in self.order if readings[place].in_doubt):
             raise rereading.doubt(pieces, place, self._name(place), readings[place])
         for place in () if self.strict or self.options.date_order else self.order:
-            if readings[place].notation == "day_first" and may_start_with_the_year(pieces.first.cells.column(place)):
+            column = (cells.column(place) for cells in pieces.cells())
+            if readings[place].notation == "day_first" and may_start_with_the_year(column):
                 raise DataError(
                     f'The dates in "{self._name(place)}" may start with the year or with the day. Write them as '
                     "2024-12-31, or set `date_order` to day_first."

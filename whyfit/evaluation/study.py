@@ -162,7 +162,7 @@ class Study:
     def _units(self) -> Ints | None:
         validation = self.plan.spec.validation
         if isinstance(validation, ByTwins):
-            return twins.twins(twins.points([(self.compared(validation.ignore), self.labelled.rows)]))
+            return twins.twins_among([(self.compared(validation.ignore), self.labelled.rows)])
         if not isinstance(validation, ByGroup | ByTime):
             return None
         return np.unique(self.table.values(validation.column)[self.labelled.rows], return_inverse=True)[1]

@@ -98,15 +98,16 @@ class Trial:
             for some, forecast in zip(rows, self.forecasts, strict=True)
         ]
 
-    @lazy
+    @property
     def losses_by_row(self) -> Floats:
         """The smooth loss's tally for each held-out row, in the folds' order."""
         return np.vstack([*map(self.study.loss.tally, self.scored(lambda rows: (np.arange(len(rows)), len(rows))))])
 
-    @lazy
+    @property
     def held_out_losses(self) -> tuple[Ints, Floats]:
         """The rows, in the folds' order, and the loss of each, not weighted."""
-        return self.study.held_out, self.losses_by_row[:, 1] / self.losses_by_row[:, 0]
+        weights, losses = self.losses_by_row.T
+        return self.study.held_out, losses / weights
 
     def estimate(self, metric: Metric, value: float, paired_with: Study | None = None) -> Estimate:
         """`paired_with` has the same rows in other folds."""

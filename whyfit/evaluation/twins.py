@@ -1,6 +1,6 @@
 """Rows that repeat one another, exactly or nearly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,6 +16,25 @@ NEIGHBOURS, NEAR = 12, 0.15
 
 def points(parts: Sequence[tuple[Inputs, Ints]]) -> Floats:
     """These rows of these tables, in a space where every column counts alike. Wide ones are projected down."""
+    return np.vstack([*_located(parts)])
+
+
+def twins_among(parts: Sequence[tuple[Inputs, Ints]], near_too: bool = True) -> Ints:
+    """For each of these rows, a number from 0 that it shares with its twins."""
+    salt = np.random.default_rng(0).integers(2**63, size=DIMENSIONS, dtype=np.uint64)
+    keys = np.concatenate([located.view(np.uint32) @ salt for located in _located(parts)])
+    _, firsts, exact = np.unique(keys, return_index=True, return_inverse=True)
+    if not (near_too and 2 * NEIGHBOURS < len(firsts) <= MOST_ROWS_TO_COMPARE):
+        return exact
+    from scipy.sparse import coo_matrix, csgraph
+
+    distances, others = neighbours(points(parts)[firsts], NEIGHBOURS)
+    near = distances < NEAR * np.minimum(distances[:, -1:], distances[others, -1])
+    links = coo_matrix((np.ones(near.sum()), (near.nonzero()[0], others[near])), shape=(len(firsts),) * 2)
+    return csgraph.connected_components(links, directed=False)[1][exact]
+
+
+def _located(parts: Sequence[tuple[Inputs, Ints]]) -> Iterator[Floats]:
     (first, own), random = parts[0], np.random.default_rng(0)
     some = first.gather(own[:: len(own) // 5000 + 1])
     mean, deviation = np.nan_to_num(np.nanmean(some, axis=0)), np.nan_to_num(np.nanstd(some, axis=0))
@@ -23,7 +42,6 @@ def points(parts: Sequence[tuple[Inputs, Ints]]) -> Floats:
     axes = np.eye(numeric, DIMENSIONS) if numeric <= DIMENSIONS else random.normal(size=(numeric, DIMENSIONS))
     axes /= np.linalg.norm(axes, axis=1, keepdims=True) * np.where(deviation > 0, deviation, 1)[:, None]
     levels = random.normal(0, DIMENSIONS**-0.5, (first.layout.slots + 1, DIMENSIONS))
-    pieces = []
     terms = None if first.terms is None else random.standard_normal((first.layout.terms, DIMENSIONS), np.float32)
     for inputs, rows in parts:
         for span in chunks(len(rows), numeric + DIMENSIONS * (1 + inputs.levels.shape[1])):
@@ -32,22 +50,7 @@ def points(parts: Sequence[tuple[Inputs, Ints]]) -> Floats:
             if terms is not None:  # together they count as one column
                 sums = inputs.terms[rows[span]].astype(np.float32) @ terms
                 located += sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-30)
-            pieces.append(located.astype(np.float32))
-    return np.vstack(pieces)
-
-
-def twins(located: Floats, near_too: bool = True) -> Ints:
-    """For each point, a number from 0 that it shares with its twins."""
-    keys = located.view(np.uint32) @ np.random.default_rng(0).integers(2**63, size=located.shape[1], dtype=np.uint64)
-    _, firsts, exact = np.unique(keys, return_index=True, return_inverse=True)
-    if not (near_too and 2 * NEIGHBOURS < len(firsts) <= MOST_ROWS_TO_COMPARE):
-        return exact
-    from scipy.sparse import coo_matrix, csgraph
-
-    distances, others = neighbours(located[firsts], NEIGHBOURS)
-    near = distances < NEAR * np.minimum(distances[:, -1:], distances[others, -1])
-    links = coo_matrix((np.ones(near.sum()), (near.nonzero()[0], others[near])), shape=(len(firsts),) * 2)
-    return csgraph.connected_components(links, directed=False)[1][exact]
+            yield located.astype(np.float32)
 
 
 def neighbours(located: Floats, count: int) -> tuple[Floats, Ints]:

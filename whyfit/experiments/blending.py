@@ -80,7 +80,7 @@ def blend_of(trials: Sequence[Trial]) -> Mix | None:
     members = [each for each in able if _features(each) == _features(able[0])]
     if len(members) < 2:
         return None
-    study, rows = members[0].study, members[0].held_out_losses[0]
+    study, rows = members[0].study, members[0].study.held_out
     answers, pooled = study.labelled.answers(rows), [Forecast.joined(each.forecasts) for each in members]
 
     def loss(counts: Floats) -> float:

@@ -56,7 +56,7 @@ def without_target(test: TestRows, evidence: TestEvidence, trial: Trial, pipelin
 
 def _reweighted(test: TestRows, trial: Trial, inputs: Inputs, rows: Ints) -> tuple[Ints, Floats, Floats, Floats]:
     """Some held-out rows, their losses' tallies, and their chance and these test rows' of being test rows."""
-    held_out, firsts = np.unique(trial.held_out_losses[0], return_index=True)
+    held_out, firsts = np.unique(trial.study.held_out, return_index=True)
     some = np.random.default_rng(0).permutation(len(held_out))[: reweighting.MOST_ROWS]
     training = test.study.examples(trial.recipe).inputs, held_out[some]
     return held_out[some], trial.losses_by_row[firsts[some]], *reweighting.chance_of_test(training, (inputs, rows))

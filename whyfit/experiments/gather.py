@@ -28,10 +28,10 @@ from whyfit.experiments.shaking import fragility
 from whyfit.experiments.weak_spots import outliers, weak_slices
 from whyfit.figures import finite
 from whyfit.record import Json
+from whyfit.spec.fields import LEAST_SECONDS_ON_A_LARGE_TABLE
 
 REFITS = 4
 """Of the run's own model, in a diagnosis."""
-LEAST_SECONDS_ON_A_LARGE_TABLE = 30
 
 
 def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callable[[float], None]) -> Evidence:

@@ -19,13 +19,15 @@ from whyfit.families.protocol import was_hurried
 from whyfit.families.registry import FAMILIES
 from whyfit.record import Json
 from whyfit.spec import patch
+from whyfit.spec.fields import MOST_ROWS_UNSCREENED
 from whyfit.spec.plan import Candidate
 
 T = TypeVar("T")
 
-MOST_ROWS_UNSCREENED = 20_000
 MOST_CELLS_TO_LEARN_FROM = 2_000_000
 """For a model that is not linear, in an experiment on a large table."""
+CHEAPER = 25
+"""A line can afford so many times more."""
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +70,10 @@ def affordable(study: Study, candidate: Candidate) -> Candidate:
     """On a large table a costly model learns from some of each fold's rows, and its patch says so."""
     recipe = candidate.recipe
     most = max(round(MOST_CELLS_TO_LEARN_FROM // study.plan.selection(recipe).values, -3), MOST_ROWS_UNSCREENED)
-    is_cheap = FAMILIES[recipe.model.family].linear and recipe.preprocess.polynomial == 1
+    steps = recipe.preprocess
+    is_cheap = FAMILIES[recipe.model.family].linear and steps.polynomial == 1
+    if steps.changes_rows or steps.select or steps.reduce:  # each fold then reads its rows for itself, several times
+        is_cheap &= study.training_rows(recipe) <= CHEAPER * most
     if is_cheap or not is_large(study) or study.training_rows(recipe) <= most:
         return candidate
     fewer = study.plan.candidate(patch.compose(candidate.patch, {"preprocess": {"max_rows": most}}))

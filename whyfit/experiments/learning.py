@@ -39,8 +39,9 @@ def _on_first_folds(own: Trial) -> Trial:
     if (count := max(int(held_out.searchsorted(ENOUGH_HELD_OUT_ROWS)) + 1, 2)) >= len(study.folds):
         return own
 
+    parts = sum(len(fold.parts) for fold in study.folds[:count])
     score, loss = (
-        replace(each, validation=float(metric.score(each.tallies[:count].sum(axis=0), study.labelled.goal)))
+        replace(each, validation=float(metric.score(each.tallies[:parts].sum(axis=0), study.labelled.goal)))
         for metric, each in ((study.metric, own.score), (study.loss, own.loss))
     )
     first = study.on_folds(study.folds[:count])

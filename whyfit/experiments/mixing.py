@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from whyfit.arrays import Floats, Ints
+from whyfit.arrays import Ints
 from whyfit.data.table import Column, ColumnType, Table
 from whyfit.diagnosis.evidence import Repeats
 from whyfit.evaluation import twins
@@ -38,25 +38,23 @@ class Mixing:
     @lazy
     def repeats(self) -> Repeats:
         study, rows = self.study, self.study.labelled.rows
-        units = twins.twins(self._points)
+        units = twins.twins_among([(self._inputs, rows)])
         if not (share := _repeated(units).mean()):
             return Repeats(0, 0, 1)
         # With each column shuffled on its own, the rows that still repeat do so because the columns have few values.
         random, own = np.random.default_rng(0), self._inputs.take(rows)
-        numbers, slots = (random.permuted(each, axis=0) for each in (own.numbers, own.slots))
+        numbers, slots = (random.permuted(each, axis=0, out=each) for each in (own.numbers, own.slots))
         shuffled = replace(
             own, numbers=numbers, slots=slots, terms=None if own.terms is None else _dealt(own.terms, random)
         )
-        by_chance = _repeated(twins.twins(twins.points([(shuffled, np.arange(len(rows)))]))).mean()
+        by_chance = _repeated(twins.twins_among([(shuffled, np.arange(len(rows)))])).mean()
         return Repeats(float(share), float(by_chance), _disagreement(study, units))
 
     def twins_in_test(self, rows: Ints, near_too: bool) -> Ints:
         """Which of these test rows have a twin among the training rows."""
         assert self.test
         own = self.study.labelled.rows
-        units = twins.twins(
-            twins.points([(self._inputs, own), (Inputs.of(self.test, self._inputs.layout), rows)]), near_too
-        )
+        units = twins.twins_among([(self._inputs, own), (Inputs.of(self.test, self._inputs.layout), rows)], near_too)
         return np.isin(units[len(own) :], units[: len(own)])
 
     def twins_apart(self) -> Json:
@@ -141,10 +139,6 @@ class Mixing:
     @lazy
     def _inputs(self) -> Inputs:
         return self.study.compared(self._ignored)
-
-    @lazy
-    def _points(self) -> Floats:
-        return twins.points([(self._inputs, self.study.labelled.rows)])
 
 
 def _dealt(terms: Any, random: np.random.Generator) -> Any:

@@ -16,8 +16,10 @@ def weak_slices(own: Trial) -> list[Slice]:
 
 def outliers(own: Trial) -> list[int]:
     """The few rows, if there are any, that carry most of the held-out loss."""
-    rows = own.held_out_losses[0]
+    rows = own.study.held_out
     losses = np.bincount(rows, own.losses_by_row[:, 1])
-    worst = np.argsort(-losses)[: min(np.count_nonzero(losses) // 100 + 1, MOST_OUTLIERS)]
+    count = min(np.count_nonzero(losses) // 100 + 1, MOST_OUTLIERS)
+    worst = np.argpartition(losses, -count)[-count:]
+    worst = worst[np.argsort(-losses[worst])]
     needed = np.searchsorted(losses[worst].cumsum(), losses.sum() / 2, side="right") + 1
     return worst[:needed].tolist() if needed <= len(worst) and len(rows) >= 50 else []

@@ -22,6 +22,8 @@ from whyfit.preprocess.sample import Sample
 from whyfit.record import Choice, Json
 from whyfit.task import Forecast, Task
 
+MOST_CELLS_AT_ONCE = 2_000_000
+
 
 class Params(Choice):
     family: str
@@ -103,6 +105,12 @@ class Fits:
     """The models take less room than their forecasts."""
 
     def forecasts(self, sample: Sample, rows: Rows) -> Iterator[Forecast]:
+        if (
+            len(self.models) == 1
+            and rows != sample.rows
+            and len(rows) * sample.encoder.dense_width > MOST_CELLS_AT_ONCE
+        ):
+            return iter([self.models[0].forecast(sample.encoder, sample.examples.inputs, rows.index)])
         features = sample.features_of(rows)
         return (model.predict(features) for model in self.models)
 

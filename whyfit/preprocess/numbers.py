@@ -1,5 +1,6 @@
 """Imputation, clipping, scaling and products of the numeric columns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -31,17 +32,21 @@ class Numbers:
         spread, bounds = spread.take(columns), None
         if options.outliers == "clip":
             bounds = fences(inputs.gather(telling(rows), columns))
-            block = inputs.gather(rows, columns)
-            spread = Spread.of(block.clip(*bounds, out=block), weights, inputs.complete)
+            spread = _spread(
+                rows, weights, len(columns), lambda some: inputs.gather(some, columns).clip(*bounds), inputs.complete
+            )
         weight = len(rows) if weights is None else weights.sum()
         raw = cls(columns, spread.mean, bounds, Affine(np.zeros(0), np.ones(0)))
         scaler = learn_scaler(options.scale, spread, weight, lambda: raw.filled(inputs, rows), weights)
         numbers = replace(raw, scaler=scaler, degree=options.polynomial)
         if options.polynomial == 1:
             return numbers
-        products = numbers.encode(inputs, rows, np.empty((len(rows), numbers.width)))
-        rescaler = learn_scaler(options.scale, Spread.of(products.copy(), weights), weight, lambda: products, weights)
-        return replace(numbers, rescaler=rescaler)
+
+        def products(some: Ints) -> Floats:
+            return numbers.encode(inputs, some, np.empty((len(some), numbers.width)))
+
+        spread = _spread(rows, weights, numbers.width, products, complete=True)
+        return replace(numbers, rescaler=learn_scaler(options.scale, spread, weight, lambda: products(rows), weights))
 
     @property
     def width(self) -> int:
@@ -81,3 +86,11 @@ class Numbers:
         return cls(
             arrays["columns"], arrays["fill"], arrays.get("fences"), scaler("scaler"), options.polynomial, rescaler
         )
+
+
+def _spread(rows: Ints, weights: Floats | None, width: int, block: Callable[[Ints], Floats], complete: bool) -> Spread:
+    """A chunk at a time, so that the rows are never all held."""
+    spans = chunks(len(rows), width, at_least=64)
+    return Spread.pooled(
+        [Spread.of(block(rows[each]), None if weights is None else weights[each], complete) for each in spans]
+    )

@@ -7,6 +7,9 @@ import numpy as np
 from whyfit.arrays import Ints
 from whyfit.lazy import lazy
 
+MOST_ROWS_KEPT = 2_000_000
+"""A longer index is worked out each time, since the folds' together would take more room than all else in a run."""
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -20,11 +23,18 @@ class Cell:
 class Rows:
     cells: tuple[Cell, ...]
 
-    @lazy
+    @property
     def index(self) -> Ints:
         """Row numbers, in the table's order."""
         if len(self.cells) == 1:
             return self.cells[0].index
+        return self._kept if len(self) <= MOST_ROWS_KEPT else self._merged()
+
+    @lazy
+    def _kept(self) -> Ints:
+        return self._merged()
+
+    def _merged(self) -> Ints:
         member = np.zeros(max(cell.index[-1] for cell in self.cells) + 1, bool)
         for cell in self.cells:
             member[cell.index] = True

@@ -8,13 +8,13 @@ from whyfit.families.protocol import Change, When
 from whyfit.families.registry import FAMILIES
 from whyfit.record import Record
 from whyfit.spec import memory, search
+from whyfit.spec.fields import LEAST_SECONDS_ON_A_LARGE_TABLE, MOST_ROWS_UNSCREENED
 from whyfit.spec.plan import Candidate, Plan
 
 FIXED_SECONDS = 0.05
 AUTO_SHARE, AUTO_FITS = 0.85, 4.5
 """`auto` takes this share of its time limit or, if that is less, so many times what its entrants take."""
 THOROUGH = 5
-MOST_ROWS_UNSCREENED, LEAST_SECONDS_ON_A_LARGE_TABLE = 20_000, 30
 WORKER_BYTES, ROOM = 500 * 2**20, 3
 """A warm worker; and how many times the least that a fit needs it tends to use, with its copies and its experiments."""
 HOURS = 3600
@@ -46,7 +46,7 @@ def cost(plan: Plan, cores: int) -> Cost:
     least = max(memory.least(plan, each.recipe) for each in plan.candidates)
     return Cost(
         seconds=float(f"{FIXED_SECONDS + min(total, plan.time_limit):.2g}"),
-        memory=round(WORKER_BYTES + ROOM * least * min(cores, _folds(plan) + 1)),
+        memory=round(WORKER_BYTES + ROOM * least * min(cores, plan.spec.validation.fits + 1)),
         warnings=warnings_of(plan, lambda: cores),
     )
 
@@ -71,7 +71,9 @@ def _seconds(plan: Plan, cores: int, candidate: Candidate, refits: bool = False)
     copies = 1 + (recipe.preprocess.augment.copies if recipe.preprocess.augment else 0)
     share = 1 - getattr(plan.spec.validation, "fraction", 0.2)
     fold = problem.with_rows(max(round(problem.rows * share * copies), 1))
-    return FAMILIES[recipe.model.family].seconds(recipe.model, fold) * math.ceil((_folds(plan) + refits) / cores)
+    return FAMILIES[recipe.model.family].seconds(recipe.model, fold) * math.ceil(
+        (plan.spec.validation.fits + refits) / cores
+    )
 
 
 def _training(plan: Plan, cores: int) -> tuple[float, float]:
@@ -79,10 +81,6 @@ def _training(plan: Plan, cores: int) -> tuple[float, float]:
     by_path = {each.path: _seconds(plan, cores, each, len(plan.candidates) == 1) for each in plan.candidates}
     repeats = 0.7 * plan.spec.trials / len(by_path) if search.has_ranges(plan.spec.search) else 1
     return max(by_path.values()), repeats * sum(by_path.values())
-
-
-def _folds(plan: Plan) -> int:
-    return plan.spec.validation.repeats * getattr(plan.spec.validation, "folds", 1)
 
 
 def warnings_of(plan: Plan, cores: Callable[[], int]) -> list[str]:

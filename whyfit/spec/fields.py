@@ -34,8 +34,17 @@ _Folds = Annotated[int, Field(ge=2, le=200, description="How many sets of rows a
 _Printable = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]
 
 
+MOST_ROWS_UNSCREENED, LEAST_SECONDS_ON_A_LARGE_TABLE = 20_000, 30
+"""Past so many rows, a standard diagnosis screens its experiments, and keeps to the run's own time or this."""
+
+
 class _Scheme(Choice):
     repeats: int = Field(1, ge=1, le=20, description="Draws the splits and the inits again.")
+
+    @property
+    def fits(self) -> int:
+        """Of each candidate."""
+        return self.repeats * getattr(self, "folds", 1)
 
 
 class KFold(_Scheme):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from whyfit.errors import SpecError
 from whyfit.families.registry import FAMILIES
+from whyfit.families.svm.params import SvmParams
 from whyfit.families.trees import ForestParams
 from whyfit.preprocess.polynomial import count_terms
 from whyfit.spec.fields import Recipe
@@ -50,12 +51,15 @@ def _needs(plan: Plan, recipe: Recipe) -> dict[tuple[str, str], float]:
         ("/preprocess", "Set preprocess.max_rows, or use fewer features"): features,
         ("/target", "Use fewer rows, classes or repeats"): 8 * held_out * max(plan.classes, 1),
     }
+    if isinstance(svm := recipe.model, SvmParams) and svm.components:
+        needs["/model/components", "Lower components"] = 2 * rows * min(svm.components, rows)  # half, as some are faint
     if isinstance(forest := recipe.model, ForestParams):
         distinct = min(rows, plan.target.distinct, max((column.distinct for column in varied), default=1))
         leaves = min(0.3 * distinct, 0.3 * rows / forest.min_samples_leaf, 2.0 ** min(forest.max_depth or 64, 64) / 4)
         seconds = SECONDS_A_COMPARISON * max(rows * width + nonzeros, 1) * math.log2(rows + 1)
-        folds = validation.repeats * getattr(validation, "folds", 1)
-        trees = min(forest.n_estimators, plan.time_limit / (folds + 1) / seconds)  # it stops when its time is up
+        trees = min(
+            forest.n_estimators, plan.time_limit / (validation.fits + 1) / seconds
+        )  # it stops when its time is up
         nodes = trees * 2 * leaves
         needs["/model", "Grow fewer trees, or raise min_samples_leaf"] = nodes * (64 + 8 * max(plan.classes, 1))
     return needs

@@ -237,8 +237,7 @@ class Plan:
         )
 
     def _gains_from_gpu(self, recipe: Recipe, candidates: int) -> bool | None:
-        validation = self.spec.validation
-        models = candidates * validation.repeats * getattr(validation, "folds", 1) + 1
+        models = candidates * self.spec.validation.fits + 1
         return FAMILIES[recipe.model.family].gains_from_gpu(recipe.model, self.problem(recipe), models)
 
     def _taken(self, recipe: Recipe) -> set[str | None]:

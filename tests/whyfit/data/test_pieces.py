@@ -140,7 +140,7 @@ def test_json_and_frames_give_the_same_table_after_a_short_first_piece(seed, mon
     rows = json.dumps([dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]).encode()
 
     def tables():
-        return [outcome(lambda each=each: (t := read_table(source_of(each).path), t.notes)) for each in (rows, frame)]
+        return [outcome(lambda each=each: (t := read_table(source_of(each).rows), t.notes)) for each in (rows, frame)]
 
     whole = tables()
     in_pieces(monkeypatch, 10**6)
@@ -159,6 +159,12 @@ def test_totals_and_margins_are_judged_on_all_pieces(monkeypatch):
     in_pieces(monkeypatch, 64)
     table = read_table(b"shop,n,,\n" + b"a,2,,\n" * 100 + b"b,1,late,\nTotal,201,,\n" + b",,,\n" * 50)
     assert (table.rows, [column.name for column in table.columns]) == (101, ["shop", "n", "column_3"])
+
+
+def test_dates_that_may_start_with_the_year_are_judged_on_all_pieces(monkeypatch):
+    in_pieces(monkeypatch, 64)
+    with pytest.raises(DataError, match="may start with the year"):
+        read_table(b"day,n\n" + b"".join(b"24-03-0%d,1\n" % day * 40 for day in range(1, 8)))
 
 
 def test_a_key_that_comes_late_in_json_lines_is_a_column(monkeypatch):

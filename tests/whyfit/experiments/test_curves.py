@@ -34,8 +34,9 @@ def test_the_learning_curve_foretells_what_least_squares_gains_from_more_rows():
         assert np.mean(ratios) == pytest.approx(((1 + 60 / (rows - 61)) / (1 + 60 / 339)) ** 0.5, abs=0.025)
 
 
-def test_an_unbeaten_model_s_curve_from_its_first_folds_is_near_the_true_one():
-    curve = diagnose(line(2000, 40, 0), {"family": "linear"}).curves.learning
+@pytest.mark.parametrize("validation", [{}, {"scheme": "holdout", "repeats": 5}])
+def test_an_unbeaten_model_s_curve_from_its_first_folds_is_near_the_true_one(validation):
+    curve = diagnose(line(2000, 40, 0), {"family": "linear"}, validation=validation).curves.learning
     truth = np.array([(1 + 40 / (rows - 41)) ** 0.5 for rows in curve["rows"]])
     assert np.divide(curve["validation"], curve["validation"][-1]) == pytest.approx(truth / truth[-1], abs=0.02)
 

@@ -36,7 +36,7 @@ def exact_features(rows):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_with_every_row_as_a_component_it_is_scikit_learn_s_squared_hinge(classes):
     rows, target = rings(200, classes)
-    peer = OneVsOneClassifier(LinearSVC(C=2, intercept_scaling=30, tol=1e-8)).fit(
+    peer = OneVsOneClassifier(LinearSVC(C=2, intercept_scaling=30, tol=1e-8, dual=False)).fit(
         features := exact_features(rows), target
     )
     ours = train(rows, target, {"components": 200, "gamma": 0.25, "C": 2}).model.predict(rows).predictions
@@ -96,3 +96,10 @@ def test_one_that_crawls_on_raw_columns_is_stopped_and_mended_by_scaling():
     assert exact.CRAWLED in report.warnings
     assert report.diagnosis.verdict == "optimization"
     assert {"preprocess": {"scale": "standard"}} in [each.patch for each in report.diagnosis.remedies]
+
+
+def test_a_wild_value_in_the_first_row_does_not_spoil_the_kernel():
+    rows, target = rings(200, 0)
+    rows[0, 3] = 1e10
+    first, last = (train(rows[::by], target[::by], {"gamma": 0.5}, preprocess={"scale": "robust"}) for by in (1, -1))
+    np.testing.assert_allclose(*(each.model.predict(rows[1:]).predictions for each in (first, last)), atol=0.02)

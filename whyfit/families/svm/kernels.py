@@ -57,8 +57,9 @@ class Similarity:
 
     @lazy
     def _centre(self) -> Floats:
-        """Far from the origin, the expanded square would cancel to noise."""
-        return self.vectors[:1].sum(axis=0)
+        """Far from the origin, the expanded square would cancel to noise. A median, as any one vector may be wild."""
+        some = self.vectors[:: len(self.vectors) // 100 + 1]
+        return np.median(some, axis=0) if len(some) else some.sum(axis=0)
 
     @lazy
     def _expanded(self) -> Floats:
