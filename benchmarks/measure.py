@@ -29,12 +29,12 @@ def fixed_cost(service):
     return timed(service, service.wait_until_warm(), 41)[0]
 
 
-def finished_with_peak(service, spec):
+def finished_with_peak(service, spec, field="VmRSS"):
     """The run, and the most bytes that all the service's processes held at once, sampled every 20 ms."""
     run, processes, peak = service.submit(spec), service.processes(), 0
     while run["status"] in ("queued", "running"):
         for _ in range(25):
-            peak = max(peak, sum(process.memory_info().rss for process in processes))
+            peak = max(peak, sum(memory_of(process, field) for process in processes))
             time.sleep(0.02)
         run = service.get(f"/runs/{run['id']}")
     assert run["status"] == "succeeded", run["error"]

@@ -17,7 +17,7 @@ import psutil
 import whyfit
 from benchmarks.features.cases import BOOSTING, CLASSES, LINE, NETWORK, QUICK
 from benchmarks.features.inputs import orders
-from benchmarks.measure import finished_with_peak, print_head, print_row, watch_rise
+from benchmarks.measure import finished_with_peak, memory_of, print_head, print_row, watch_rise
 from tests.support.service import Service
 from whyfit.data.read import read_table
 
@@ -88,7 +88,9 @@ def growth():
 
 
 def long_table():
-    print_head("Ridge on", "Upload, s", "Training, s", "Diagnosis, s", "Verdict", "All processes at once, GB")
+    print()
+    peaks, sizes = [], ("The training process with the table, GB", "All processes without it, GB")
+    print_head("Depth", "Upload, s", "Training, s", "Diagnosis, s", *sizes)
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         with (path := Path(folder) / "table.csv").open("wb") as file:
             for seed in range(25):
@@ -99,11 +101,15 @@ def long_table():
         with path.open("rb") as file:
             dataset = service.upload(iter(partial(file.read, 2**20), b""))
         uploading = time.perf_counter() - start
-        run, peak = finished_with_peak(service, {"dataset": dataset, "target": "y", "model": {"family": "ridge"}})
-    diagnosing = run["timings"].pop("diagnosing")
-    seconds = (f"{each:.1f}" for each in (uploading, sum(run["timings"].values()), diagnosing))
-    print_row("5,000,000 × 50", *seconds, run["verdict"], f"{peak / 1e9:.2f}")
-    return peak < MOST_BYTES
+        for depth in ("quick", "standard"):
+            service.replace_trainer()
+            spec = {"dataset": dataset, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": depth}}
+            run, own = finished_with_peak(service, spec, "RssAnon")
+            peaks.append(memory_of(service.child("trainer"), "VmHWM"))
+            diagnosing = run["timings"].pop("diagnosing", 0)
+            seconds = (f"{each:.1f}" for each in (uploading, sum(run["timings"].values()), diagnosing))
+            print_row(depth, *seconds, f"{peaks[-1] / 1e9:.2f}", f"{own / 1e9:.2f}")
+    return max(peaks) < MOST_BYTES
 
 
 def main():

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -16,6 +15,8 @@ R = TypeVar("R")
 @cache
 def cores() -> int:
     """The cores that this process may use, given its affinity and its container's quota."""
+    from joblib import cpu_count  # which a lone prediction need not wait for
+
     return cpu_count()
 
 
@@ -25,7 +26,7 @@ def threads_each(jobs: int) -> int:
 
 def side_by_side(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
     """Results in the order of the jobs."""
-    if min(cores(), len(jobs)) <= 1:
+    if len(jobs) <= 1 or cores() <= 1:
         yield from map(work, jobs)
         return
     with ThreadPoolExecutor(min(cores(), len(jobs))) as pool:

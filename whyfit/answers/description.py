@@ -1,7 +1,5 @@
 """What a model says of itself."""
 
-
-
 from whyfit.families.protocol import Predictor
 from whyfit.pipeline import Pipeline
 from whyfit.preprocess.explain import feature_names, in_own_units, unprojected

@@ -76,7 +76,7 @@ def scored(study: Study, fold: Fold, sample: Sample, fits: Fits) -> Scores:
         forecasts = map(first.answer, fits.forecasts(sample, rows))
         return Tallies.of(study, answers, kept.setdefault(rows, [*forecasts]) if keeps[rows] else forecasts)
 
-    tallies = tally(train, [train], train is fold.train), tally(fold.held_out, fold.parts, True)
+    tallies = tally(train, [train], train == sample.rows), tally(fold.held_out, fold.parts, True)
     if fold.held_out in kept:
         return Scores(
             *tallies, kept[fold.held_out].__getitem__, Seen(train.index, *kept[train]) if train in kept else None

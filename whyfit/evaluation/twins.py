@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import polars as pl
 
 from whyfit.arrays import Floats, Ints
 from whyfit.preprocess.inputs import Inputs, chunks
@@ -23,9 +24,10 @@ def twins_among(parts: Sequence[tuple[Inputs, Ints]], near_too: bool = True) -> 
     """For each of these rows, a number from 0 that it shares with its twins."""
     salt = np.random.default_rng(0).integers(2**63, size=DIMENSIONS, dtype=np.uint64)
     keys = np.concatenate([located.view(np.uint32) @ salt for located in _located(parts)])
-    _, firsts, exact = np.unique(keys, return_index=True, return_inverse=True)
-    if not (near_too and 2 * NEIGHBOURS < len(firsts) <= MOST_ROWS_TO_COMPARE):
+    exact = pl.Series(keys).rank("dense").to_numpy().astype(int) - 1
+    if not (near_too and 2 * NEIGHBOURS <= exact.max() < MOST_ROWS_TO_COMPARE):
         return exact
+    firsts = np.unique(exact, return_index=True)[1]
     from scipy.sparse import coo_matrix, csgraph
 
     distances, others = neighbours(points(parts)[firsts], NEIGHBOURS)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -173,28 +174,25 @@ class Sample:
         masks = (places % step == part for part in range(most))
         return [mask & (np.bincount(kinds, ~mask)[kinds] > 0) for mask in masks]
 
-    def in_chunks(self) -> Iterator[tuple[Features, Floats | None, Floats]]:
-        """Features, weights and targets, a few rows at a time."""
-        index, width = self.rows.index, self.encoder.width
-        for chunk in chunks(len(index), width, at_least=8 * width):
-            features = self.encoder.encode(self.examples.inputs, index[chunk])
-            yield features, self.examples.weights_of(index[chunk]), self.target[chunk]
-
     @lazy
     def moments(self) -> Moments:
         """Of the features and then the target."""
-        if self.shares_gram:
-            return self._encoded(self._shared)
-        total = None
-        for chunk in self.in_chunks():
-            part = Moments.of(*chunk)
-            total = part if total is None else Moments.pooled([total, part])
-        assert total is not None
-        return total
+        return self._encoded(self._shared) if self.shares_gram else self._summed(self.rows)
 
     def moments_of(self, rows: Rows) -> Moments:
-        """Of any rows, encoded as these are. Of others than its own, only where the Gram matrix is shared."""
-        return self.moments if rows == self.rows else self._encoded(self.examples.moments(rows))
+        """Of any rows, encoded as these are."""
+        if rows == self.rows:
+            return self.moments
+        return self._encoded(self.examples.moments(rows)) if self.shares_gram else self._summed(rows)
+
+    def in_chunks(self, rows: Rows | None = None) -> Iterator[tuple[Features, Floats | None, Floats]]:
+        """Features, weights and numeric targets, a few rows at a time."""
+        index, width, examples = (rows or self.rows).index, self.encoder.width, self.examples
+        for some in (index[chunk] for chunk in chunks(len(index), width, at_least=8 * width)):
+            yield self.encoder.encode(examples.inputs, some), examples.weights_of(some), examples.target[some]
+
+    def _summed(self, rows: Rows) -> Moments:
+        return reduce(lambda *both: Moments.pooled(both), (Moments.of(*chunk) for chunk in self.in_chunks(rows)))
 
     @lazy
     def _inputs(self) -> tuple[Spread, Floats]:

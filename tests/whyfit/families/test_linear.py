@@ -161,3 +161,16 @@ def test_no_column_is_dropped_for_being_small_beside_another():
     frame = pl.DataFrame(plain * [1e11, 1, 0.01], schema=["a", "b", "c"]).with_columns(y=plain.sum(axis=1))
     coefficients = fit(frame, "linear", preprocess={"scale": "none"}).model.describe().coefficients
     assert coefficients == pytest.approx({"a": 1e-11, "b": 1, "c": 100}, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("outliers", ["keep", "clip"])
+def test_a_long_table_s_errors_from_sums_are_those_from_its_rows(outliers, monkeypatch):
+    frame = mixed().with_columns(y=pl.col("y") ** 3)
+
+    def scores():
+        found = fit(frame, "ridge", weight="w", preprocess={"polynomial": 2, "outliers": outliers}).report.metrics
+        return [(each.train, each.validation) for each in found.candidates]
+
+    by_rows = scores()
+    monkeypatch.setattr("whyfit.families.linear.model.MOST_SCORES_AT_ONCE", 100)
+    np.testing.assert_allclose(scores(), by_rows, rtol=1e-7)

@@ -90,7 +90,9 @@ class LinearPath(Fits):
     def squared_errors(self, sample: Sample, rows: Rows) -> Floats | None:
         if self.training_errors is not None and rows == sample.rows:
             return self.training_errors
-        if self.training is not None or not (sample.shares_gram or rows == sample.rows):
+        # Many rows would be encoded again for every few models, and one pass gives their Gram matrix.
+        is_long = len(rows) * len(self.models) > 3 * MOST_SCORES_AT_ONCE and sample.encoder.width < 4 * len(self.models)
+        if self.training is not None or not (sample.shares_gram or rows == sample.rows or is_long):
             return None
         moments = sample.moments_of(rows)
         residuals = np.ones((len(self.models), len(moments.mean)))
