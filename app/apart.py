@@ -54,9 +54,12 @@ class Apart:
         for dead in [each for each in self._idle if not each.size()]:
             self._end(dead)
         with ExitStack() as on_failure:
-            process = on_failure.enter_context(next(iter(self._idle), None) or _Process(self._settings))
-            if process in self._idle:
-                self._idle.pop(process).cancel()
+            if self._idle:
+                process, timer = self._idle.popitem()
+                timer.cancel()
+            else:
+                process = _Process(self._settings)
+            on_failure.push(process)
             yield process
             if 0 < process.size() < MOST_IDLE_SHARE * self._settings.predict_memory:
                 self._idle[process] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._end, process)

@@ -18,7 +18,7 @@ def outliers(own: Trial) -> list[int]:
     """The few rows, if there are any, that carry most of the held-out loss."""
     rows = own.study.held_out
     losses = np.bincount(rows, own.losses_by_row[:, 1])
-    count = min(np.count_nonzero(losses) // 100 + 1, MOST_OUTLIERS)
+    count = min(int(np.count_nonzero(losses)) // 100 + 1, MOST_OUTLIERS)
     worst = np.argpartition(losses, -count)[-count:]
     worst = worst[np.argsort(-losses[worst])]
     needed = np.searchsorted(losses[worst].cumsum(), losses.sum() / 2, side="right") + 1

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import cast
 
+from whyfit.answers.description import Description
 from whyfit.diagnosis.records import Diagnosis
 from whyfit.evaluation.held_out import HeldOut
 from whyfit.evaluation.metrics import METRICS
 from whyfit.figures import Metrics
-from whyfit.model import Description
 from whyfit.record import Json, Record
 from whyfit.spec.fields import MetricName
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from whyfit.answers.description import Description
 from whyfit.arrays import Floats
 from whyfit.diagnosis.claim import shown
 from whyfit.evaluation.held_out import HeldOut
 from whyfit.figures import Confusion
-from whyfit.model import Description
 from whyfit.record import Json
 from whyfit.report import plots
 from whyfit.report.chart import Chart

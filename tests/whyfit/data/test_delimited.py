@@ -176,7 +176,7 @@ def test_a_header_longer_than_the_sample_is_split_at_its_commas():
         (b"a,b\n", "header but no rows"),
         (b"a,b\n\n,\n", "header but no rows"),
         (bytes(range(256)) * 4, "libsvm"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (b"BZh91AY&SY", "not with gzip"),
         (b"PAR1\x15\x04", "Parquet"),
         (b"PK\x03\x04", "xlsx"),
