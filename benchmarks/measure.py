@@ -67,7 +67,7 @@ def watch_rise(processes):
     idle = sum(memory_of(process, "VmRSS") for process in processes)
     for process in processes:
         Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-    return lambda: sum(memory_of(process, "VmHWM") for process in processes) - idle
+    return lambda: max(sum(memory_of(process, "VmHWM") for process in processes) - idle, 0)
 
 
 def print_head(*titles):

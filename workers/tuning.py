@@ -1,6 +1,5 @@
 """How a process that trains sets up its threads and its allocator. A variable that the user has set wins."""
 
-import ctypes
 import os
 
 VARIABLES = {
@@ -11,14 +10,8 @@ VARIABLES = {
     "MALLOC_MMAP_THRESHOLD_": str(2**24),
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
-_MALLOPT = {"MALLOC_MMAP_THRESHOLD_": -3, "MALLOC_TRIM_THRESHOLD_": -1}
-"""glibc reads its variables only as a process starts. After that it takes the same settings by these numbers."""
 
 
 def apply_here() -> None:
-    """Call it before NumPy and the solvers are loaded."""
-    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
-    for name in VARIABLES.keys() - os.environ.keys():
-        os.environ[name] = VARIABLES[name]
-        if mallopt and name in _MALLOPT:
-            mallopt(_MALLOPT[name], int(VARIABLES[name]))
+    """Call it before NumPy and the solvers are loaded. It is too late for the allocator, which `train` sees to."""
+    os.environ.update(VARIABLES | dict(os.environ))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from app import exports
 from app.commands import given
-from app.commands.loading import loading
+from app.commands.loading import load_solver, loading
 from app.commands.terminal import note, plain
 from whyfit.errors import WhyfitError
 from whyfit.pipes import rereadable
@@ -34,6 +34,7 @@ def _answers(arguments: Namespace) -> Predictions:
             from whyfit.model_file import load
 
             model = load(arguments.model)
+            load_solver(model.params.family)
         return model.predict(rereadable(arguments.file), options, **asked)
     if not re.fullmatch("[0-9a-f]+", arguments.model):
         raise WhyfitError(f'"{arguments.model}" is neither a model file nor the id of a run.')

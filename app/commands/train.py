@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from app.commands import given, verdicts
-from app.commands.loading import loading
+from app.commands.loading import load_solver, loading
 from app.commands.terminal import note, progress_bar
 from whyfit.errors import DataError, WhyfitError
 from whyfit.pipes import rereadable
@@ -36,6 +36,8 @@ def _here(arguments: Namespace, spec: Json) -> None:
         from whyfit.data.given import Source
         from whyfit.data.read import read_table
         from whyfit.training import Listener, train
+
+        load_solver((spec.get("model") or {}).get("family"))
 
     for name in ("continue_from", "webhook", *(() if arguments.test else ("test_dataset",))):
         if spec.get(name):

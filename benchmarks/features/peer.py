@@ -6,6 +6,7 @@ import json
 import os
 import pickle
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,16 @@ def upload(case, folder):
             frame.to_parquet(stored, compression=None)
             os.fsync(stored)
 
+    def then_train():
+        """No command only uploads, so the script too goes on to train a line."""
+        from benchmarks.features.estimators import pipeline_of
+
+        frame = pd.read_parquet(folder / "stored.parquet").drop(columns="day", errors="ignore").fillna(0)
+        target, table = frame.pop(frame.columns[-1]).to_numpy(), "categories" if "c0" in frame else "numbers"
+        with _cores(0):
+            _validated(case, pipeline_of(replace(case, table=table)), frame, target, refit=True)
+
+    work.then = then_train
     return work
 
 
@@ -153,6 +164,7 @@ def explain(case, folder):
     if family == "mlp":
         explainer = shap.PermutationExplainer(model[-1].predict, background)
         options = {"max_evals": 4 * (2 * len(typical) + 1), "silent": True}
+        explainer(background + 1, **options)  # it is compiled on its first call
     else:
         explainer, options = (
             shap.Explainer(model[-1], background),

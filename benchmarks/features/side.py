@@ -38,6 +38,7 @@ def main():
     loss = work(0)
     first = time.perf_counter() - start
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    getattr(work, "then", lambda: None)()
     print("done", flush=True)
     loss = float(loss) if isinstance(loss, float) else None
     print(json.dumps({"seconds": least_seconds(work, first), "peak": 1024 * int(peak.split()[1]), "loss": loss}))

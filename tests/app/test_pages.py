@@ -91,7 +91,9 @@ def test_with_a_key_by_keyboard_on_a_dark_phone(browser, tmp_path):
 
     (tmp_path / "table.csv").write_text(diabetes())
     with Service(tmp_path, WHYFIT_API_KEY=KEY) as service, watched(browser, service.url, [401], **PHONE) as page:
-        page.on("filechooser", lambda _: None)  # the browser may not catch one that is asked for only at the last moment
+        page.on(
+            "filechooser", lambda _: None
+        )  # the browser may not catch one that is asked for only at the last moment
         page.goto(service.url)
         tab_to(page.get_by_label("API key"))
         page.keyboard.type(f"{KEY}\n")
