@@ -20,7 +20,10 @@ def train(case, folder):
     from whyfit.families.registry import FAMILIES
 
     frame, train = pd.read_csv(folder / "table.csv"), whyfit.train
-    for library in FAMILIES[case.spec["model"]["family"]].libraries:
+    # As the peer's are, the libraries are loaded before the clock starts.
+    models = case.spec["model"].get("members", [case.spec["model"]])
+    families = [each["family"] for each in models] if case.spec["diagnosis"]["depth"] == "quick" else FAMILIES
+    for library in (each for name in families for each in FAMILIES[name].libraries):
         __import__(library)
     return lambda _: train(frame, {"target": "y", **case.spec}).report.diagnosis.scores.validation
 

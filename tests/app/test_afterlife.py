@@ -72,4 +72,4 @@ def test_a_dry_run_estimates_its_cost_and_warns_of_an_svm_that_would_take_hours(
     accepted = embedded.submit(spec | {"model": {"family": "svm"}})
     embedded.json("POST", f"/runs/{accepted['id']}/cancel")
     assert accepted["warnings"] == kernel["warnings"]
-    assert "model.components" in accepted["warnings"][0]
+    assert "set its components" in accepted["warnings"][0]

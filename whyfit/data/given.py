@@ -29,22 +29,19 @@ def source_of(rows: Any) -> Source:
         return rows
     if isinstance(rows, Path | str | bytes):
         return Source(rows)
+    if not (isinstance(rows, dict | list | tuple | pl.DataFrame | pl.LazyFrame) or hasattr(rows, "select_dtypes")):
+        raise DataError(
+            f"The rows cannot be read from {type(rows).__name__}. Pass a path, a list of dicts or a data frame."
+        )
     try:
         if isinstance(rows, dict | list | tuple):
             document = rows if isinstance(rows, dict) else [*map(_plain, rows)]
             return Source(to_json(document, inf_nan_mode="null", fallback=_number))
-        if isinstance(rows, pl.DataFrame | pl.LazyFrame):
-            return Source(rows.lazy().collect().to_arrow())
-        if not hasattr(rows, "select_dtypes"):
-            raise TypeError(f"they are a {type(rows).__name__}")
-        import pyarrow
-
-        # Arrow takes no column of mixed objects, nor of categories such as intervals.
-        words = dict.fromkeys(rows.select_dtypes(["object", "category", "string"]), "string")
-        named = (rows.astype(words) if words else rows).rename(columns=str)
-        return Source(pyarrow.Table.from_pandas(named, preserve_index=False, nthreads=1))
+        return Source(_of_pandas(rows) if hasattr(rows, "select_dtypes") else rows.lazy().collect().to_arrow())
     except (AttributeError, ValueError, TypeError, NotImplementedError) as error:
-        raise DataError(f"The rows cannot be read ({error}). Pass a path, a list of dicts or a data frame.") from error
+        raise DataError(
+            f"The rows cannot be read ({error}). Give each column its own name, and a plain type."
+        ) from error
 
 
 def as_bytes(rows: Any) -> bytes:
@@ -55,6 +52,26 @@ def as_bytes(rows: Any) -> bytes:
 
     pyarrow.parquet.write_table(found, file := io.BytesIO(), compression=None, write_statistics=False)
     return file.getvalue()
+
+
+def _of_pandas(frame: Any) -> Any:
+    import pyarrow
+
+    columns = [pyarrow.array(_for_arrow(column), from_pandas=True) for _, column in frame.items()]
+    return pyarrow.table(columns, names=[*map(str, frame.columns)])
+
+
+def _for_arrow(column: Any) -> Any:
+    """Arrow takes no column of mixed objects, nor of categories such as intervals. It gives a period as a count."""
+    if (kind := str(column.dtype)).startswith("period"):
+        return column.dt.to_timestamp()
+    if kind.startswith("Sparse"):
+        return column.sparse.to_dense()
+    if kind == "category":
+        return column if column.cat.categories.inferred_type == "string" else column.astype("string")
+    if kind == "object" and not isinstance(next(iter(column.dropna()), None), list | tuple | dict | np.ndarray):
+        return column.astype("string")
+    return column
 
 
 def _plain(row: Any) -> Any:

@@ -282,12 +282,13 @@ class Stacking(Family[P]):
         """One for each lesson."""
 
 
-OUT_OF_TIME = "It was stopped early to keep to the time limit. Raise time_limit."
+HURRIED = "Training was cut short to keep to the time limit."
+OUT_OF_TIME = f"{HURRIED} Raise time_limit."
 
 
 def was_hurried(shortfalls: Iterable[str | None]) -> bool:
     """The clock decided where a solver stopped, so a rerun would not get the same model."""
-    return any(each and each.startswith(OUT_OF_TIME) for each in shortfalls)
+    return any(each and each.startswith(HURRIED) for each in shortfalls)
 
 
 def out_of_steps(max_iter: int) -> str:

@@ -3,11 +3,13 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from whyfit.data import limits, parquet
+from whyfit.data.given import source_of
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import preview
 from whyfit.data.read import read_table
@@ -75,3 +77,16 @@ def test_bytes_that_are_not_text_name_their_column():
         read_table(written(photo=[b"\xff\xd8"]))
     like = read_table(b"x\n1\n").columns
     assert preview(read_table(written(photo=[b"\xff\xd8"], x=[2]), like=like)) == [{"x": 2}]
+
+
+def test_a_pandas_frame_is_read_as_its_parquet_file_is():
+    columns = {"tags": [["a"], ["b", "c"]], "home": [{"floor": 1}, {"floor": 2}], "code": pd.Categorical(["1", "2"])}
+    frame = pd.DataFrame(columns | {"n": pd.array([1, None], "Int64"), "word": ["x", None]})
+    direct, by_file = read_table(source_of(frame).rows), read_table(frame.to_parquet())
+    assert (direct.columns, preview(direct)) == (by_file.columns, preview(by_file))
+    assert direct.by_name["code"].type == "category"
+
+
+def test_a_pandas_period_is_a_date():
+    frame = pd.DataFrame({"month": pd.PeriodIndex(["2023-01", "2023-06"], freq="M")})
+    assert read_table(source_of(frame).rows).columns == read_table(b"month\n2023-01-01\n2023-06-01\n").columns

@@ -6,7 +6,7 @@ from typing import Any
 from scipy import sparse
 
 from whyfit.arrays import Arrays
-from whyfit.families.protocol import OUT_OF_TIME, Change, Direction, Fits, FoldByFold, Predictor, Problem, more_steps
+from whyfit.families.protocol import HURRIED, Change, Direction, Fits, FoldByFold, Predictor, Problem, more_steps
 from whyfit.families.svm.approximate import Approximate
 from whyfit.families.svm.calibration import calibrate
 from whyfit.families.svm.exact import Exact
@@ -22,7 +22,7 @@ USUAL_COMPONENTS = 500
 EXACT_SHARE = 0.45
 """Of a fit's time. It leaves enough to calibrate, to predict with every support vector, or to fall back."""
 APPROXIMATED = (
-    f"{OUT_OF_TIME} The exact solver could not finish, so the kernel was approximated. To choose that, set components."
+    f"{HURRIED} The exact SVM could not finish, so the kernel was approximated. Raise time_limit, or set components."
 )
 
 
@@ -65,11 +65,11 @@ class Svm(FoldByFold[SvmParams]):
 
     def short_of_time(self, params: SvmParams) -> str:
         if params.components:
-            return ""
+            return "Fewer components take less." if params.components > USUAL_COMPONENTS else ""
         outcome = "the run fails" if params.max_iter else "the kernel is approximated"
         return (
             f"An exact SVM's time grows with the square of its rows, and if it cannot finish, {outcome}. To "
-            "approximate it from the start, set model.components."
+            "approximate it from the start, set its components."
         )
 
     def hurried(self, params: SvmParams) -> Json:
