@@ -10,6 +10,7 @@ from benchmarks.features.inputs import orders
 from benchmarks.measure import print_head, print_row
 from tests.support.service import Service
 
+SCALING = {"preprocess": {"scale": "standard"}}
 RUNS = [
     (50_000, True, {"time_limit": 20}),
     (50_000, False, {"time_limit": 60}),
@@ -20,7 +21,9 @@ RUNS = [
 
 
 def main():
-    print_head("Rows", "Spec", "Warned at submit", "Seconds", "Kernel", "Held-out loss", "Verdict", "Remedies")
+    print_head(
+        "Rows", "Spec", "Warned at submit", "Seconds", "Kernel", "Held-out loss", "Verdict", "Scaling is a remedy"
+    )
     met = True
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         service.wait_until_warm()
@@ -39,10 +42,9 @@ def main():
                 "approximate" if run["resolved"]["model"].get("components") else "exact",
                 f"{run['scores']['validation']:.3g}",
                 "quick depth" if "diagnosis" in stated else run["verdict"],
-                "; ".join(each["title"] for each in remedies),
+                "yes" if (is_scaled := any(each["patch"] == SCALING for each in remedies)) else "",
             )
             met &= seconds <= run["resolved"]["time_limit"]
-    is_scaled = any((each["patch"] or {}).get("preprocess") == {"scale": "standard"} for each in remedies)
     sys.exit(not (met and run["verdict"] == "optimization" and is_scaled))
 
 

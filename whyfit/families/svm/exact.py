@@ -34,12 +34,14 @@ class Exact(Solver):
         # At worst an iteration works out two rows of the kernel. Later ones cost less, so a slow start is tried again.
         values = 0 if self._gram is not None else self.matrix.size / self.matrix.shape[0]
         limit = int(min(budget.left / (machines * count * (3e-8 + 1e-9 * values)), most)) + 1
+        if limit < min(CRAWLING * count, most):  # it may not do, so a short trial finds the real pace first
+            limit = limit // 16 + 1
         while True:
             start = time.monotonic()
             machine = self._within(rows, min(limit, most), CRAWLED)
             if not machine.shortfall or limit >= most:
                 return machine
-            if (more := 0.8 * budget.left / max(time.monotonic() - start, 1e-6)) < 1.5:
+            if (more := 0.9 * budget.left / max(time.monotonic() - start, 1e-6)) < 1.5:
                 raise TimeoutError
             limit = int(min(limit * more, most)) + 1
 

@@ -19,8 +19,8 @@ from whyfit.record import Json
 
 MOST_ROWS_TO_PROBE = 3000
 USUAL_COMPONENTS = 500
-EXACT_SHARE = 0.45
-"""Of a fit's time. It leaves enough to calibrate, to predict with every support vector, or to fall back."""
+SHARE_FOR_NUMBERS, SHARE_FOR_CLASSES = 0.85, 0.65
+"""Of a fit's time. The rest is to calibrate, or to fall back."""
 APPROXIMATED = (
     f"{HURRIED} The exact SVM could not finish, so the kernel was approximated. Raise time_limit, or set components."
 )
@@ -39,12 +39,12 @@ class Svm(FoldByFold[SvmParams]):
         gamma = 1 / (matrix.shape[1] * variance) if isinstance(params.gamma, str) else params.gamma
         given = gamma, sample, matrix, sample.target if len(sample.classes) else sample.standard_target()[0]
         if params.components:
-            return Fits([_finished(Approximate(params, *given), share=0.65)])
+            return Fits([_finished(Approximate(params, *given))])
         try:
-            return Fits([_finished(Exact(params, *given), EXACT_SHARE)])
+            return Fits([_finished(Exact(params, *given))])
         except TimeoutError:
             chosen = {"components": USUAL_COMPONENTS}
-            machine = _finished(Approximate(params.model_copy(update=chosen), *given), share=0.65)
+            machine = _finished(Approximate(params.model_copy(update=chosen), *given))
             machine.shortfall, machine.chosen = APPROXIMATED, chosen
             return Fits([machine])
 
@@ -110,10 +110,12 @@ def _variance(matrix: Any) -> float:
     return squared(matrix).mean() - matrix.mean() ** 2 if sparse.issparse(matrix) else matrix.var()
 
 
-def _finished(solver: Solver, share: float) -> SupportVectors:
-    """Calibrated, or in the target's own units. The machine itself has that share of the time."""
+def _finished(solver: Solver) -> SupportVectors:
+    """Calibrated, or in the target's own units."""
     sample = solver.sample
-    machine = solver.solve(slice(None), sample.budget.share(share))
+    machine = solver.solve(
+        slice(None), sample.budget.share(SHARE_FOR_CLASSES if len(sample.classes) else SHARE_FOR_NUMBERS)
+    )
     if len(sample.classes):
         machine.calibration, hurried = calibrate(solver)
         machine.shortfall = hurried or machine.shortfall
