@@ -46,7 +46,8 @@ def with_experiments(run: Run, seconds: float, budget: Budget, progress: Callabl
     leaks.search(run.pipeline, as_run.test.own if as_run.test else None)
     honest = run if leaks.honest is suspect else lab.guarded("The run without its leak", lambda: _redone(run, leaks))
     if is_large(run.own.study):
-        lab.budget = Budget.of(min(max(allowance.left, allowed / 2) if honest is run else allowed, budget.left))
+        most = 0.9 * budget.left  # the last experiment is scored after its time is up
+        lab.budget = Budget.of(min(max(allowance.left, allowed / 2) if honest is run else allowed, most))
     evidence = honest and lab.guarded(
         "The experiments", lambda: _Inquiry(honest, lab, leaks.validation, suspect is not run.own).evidence(progress)
     )

@@ -67,18 +67,21 @@ def changed(trial: Trial, change: Json) -> Candidate:
 
 
 def affordable(study: Study, candidate: Candidate) -> Candidate:
-    """On a large table a costly model learns from some of each fold's rows, and its patch says so."""
+    """On a large table a costly model learns from fewer rows or takes a quicker form, and its patch says so."""
     recipe = candidate.recipe
     most = max(round(MOST_CELLS_TO_LEARN_FROM // study.plan.selection(recipe).values, -3), MOST_ROWS_UNSCREENED)
-    steps = recipe.preprocess
-    is_cheap = FAMILIES[recipe.model.family].linear and steps.polynomial == 1
+    steps, family = recipe.preprocess, FAMILIES[recipe.model.family]
+    is_cheap = family.linear and steps.polynomial == 1
     if steps.changes_rows or steps.select or steps.reduce:  # each fold then reads its rows for itself, several times
         is_cheap &= study.training_rows(recipe) <= CHEAPER * most
-    if is_cheap or not is_large(study) or study.training_rows(recipe) <= most:
+    if is_cheap or not is_large(study):
         return candidate
-    fewer = study.plan.candidate(patch.compose(candidate.patch, {"preprocess": {"max_rows": most}}))
-    hurried = FAMILIES[recipe.model.family].hurried(fewer.recipe.model)
-    return study.plan.candidate(patch.compose(fewer.patch, {"model": hurried})) if hurried else fewer
+    if study.training_rows(recipe) > most:
+        candidate = study.plan.candidate(patch.compose(candidate.patch, {"preprocess": {"max_rows": most}}))
+    elif family.keeps_time:
+        return candidate
+    hurried = family.hurried(candidate.recipe.model)
+    return study.plan.candidate(patch.compose(candidate.patch, {"model": hurried})) if hurried else candidate
 
 
 @dataclass

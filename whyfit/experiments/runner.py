@@ -126,7 +126,9 @@ class Runner:
         title = proposal.title + "".join(
             f" ({name} = {value:g})" for name, value in used.items() if value != asked[name]
         )
-        if candidate is not proposal.candidate:
-            title += f", even on only {candidate.recipe.preprocess.max_rows:,} rows"
+        if (most := candidate.recipe.preprocess.max_rows) != proposal.candidate.recipe.preprocess.max_rows:
+            title += f", even on only {most:,} rows"
+        elif candidate is not proposal.candidate:
+            title += ", even in a quicker form"
         change, rows = study.plan.rerun_patch(candidate) | self.honest, len(study.labelled.rows)
         return Experiment(title, change, measure(found.best), proposal.kind, seconds, rows), found

@@ -19,6 +19,8 @@ MOST_ROWS_PRECOMPUTED = 5000
 MOST_ITERATIONS = 2**31 - 1
 CRAWLING, FEWEST_CRAWLING = 20, 50_000
 """Iterations for each row, and in all. On scaled columns at a usual C it takes from one to five for each row."""
+LEAST_ITERATIONS = (0.4, 0.1)
+"""For each row, for numbers and for classes. An iteration finds two support vectors at most, so fewer seldom do."""
 RAW = 100
 """A mean square of the features that no scaling leaves."""
 CRAWLED = "The solver was stopped, as it crawls on columns that are not scaled. Scale them, or set max_iter."
@@ -41,7 +43,8 @@ class Exact(Solver):
             machine = self._within(rows, min(limit, most), CRAWLED)
             if not machine.shortfall or limit >= most:
                 return machine
-            if (more := 0.9 * budget.left / max(time.monotonic() - start, 1e-6)) < 1.5:
+            more = 0.9 * budget.left / max(time.monotonic() - start, 1e-6)
+            if more < 1.5 or limit * more * machines < count * LEAST_ITERATIONS[bool(len(self.sample.classes))]:
                 raise TimeoutError
             limit = int(min(limit * more, most)) + 1
 
