@@ -88,14 +88,15 @@ def search(
 def _go_together(study: Study, one: Candidate, other: Candidate, budget: Budget) -> bool:
     """Five folds leave one of two cores idle for a third of the time, and a second candidate fills it. Only where both
     are small and sure to end in time. What they share is readied here, so that they do not both work it out."""
-    family, problem, folds = FAMILIES[one.recipe.model.family], study.plan.problem(one.recipe), len(study.folds)
+    family, folds = FAMILIES[one.recipe.model.family], len(study.folds)
     are_alike = one.path[:2] == other.path[:2] and other.recipe.model.family == family.name
     if not (are_alike and isinstance(family, FoldByFold) and family.keeps_time and not family.linear):
         return False
-    seconds = folds * sum(family.seconds(each.recipe.model, problem) for each in (one, other))
-    if folds < cores() or not folds % cores() or seconds > min(budget.left / 10, MOST_SECONDS_TOGETHER):
+    if folds < cores() or not folds % cores() or one.recipe.preprocess.max_rows:
         return False
-    if one.recipe.preprocess.max_rows:
+    problem = study.plan.problem(one.recipe)
+    seconds = folds * sum(family.seconds(each.recipe.model, problem) for each in (one, other))
+    if seconds > min(budget.left / 10, MOST_SECONDS_TOGETHER):
         return False
     whole_sample(study, one.recipe, study.folds, budget, 1)
     return True

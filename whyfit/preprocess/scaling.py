@@ -12,6 +12,7 @@ import numpy as np
 from whyfit.arrays import Floats
 from whyfit.preprocess.moments import Spread
 from whyfit.preprocess.options import Scale
+from whyfit.preprocess.quantiles import quantiles, sorted_columns
 
 MOST_QUANTILES = 1000
 
@@ -89,11 +90,7 @@ def _quantiles(block: Floats, levels: Floats, weights: Floats | None) -> Floats:
         return np.empty((len(levels), 0))
     if weights is not None:
         return np.quantile(block, levels, axis=0, weights=weights, method="inverted_cdf")
-    # One sort and an interpolation: np.quantile partitions again for each of a thousand levels.
-    ordered = np.sort(np.ascontiguousarray(block.T), axis=1).T
-    places = levels * (len(block) - 1)
-    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
-    return below + (above - below) * (places % 1)[:, None]
+    return quantiles(sorted_columns(block), levels)
 
 
 def _whitening(standard: Affine, block: Floats, weights: Floats | None) -> Whitening:

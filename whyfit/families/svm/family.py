@@ -43,7 +43,7 @@ class Svm(FoldByFold[SvmParams]):
         try:
             return Fits([_finished(Exact(params, *given))])
         except TimeoutError:
-            chosen = {"components": USUAL_COMPONENTS}
+            chosen = self.hurried(params)
             machine = _finished(Approximate(params.model_copy(update=chosen), *given))
             machine.shortfall, machine.chosen = APPROXIMATED, chosen
             return Fits([machine])
