@@ -7,15 +7,16 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from whyfit.data import limits
+from whyfit.data import limits, periods
+from whyfit.data.given import OBJECTS
 from whyfit.data.grid import distinct_names
 from whyfit.data.pieces import PIECE_CELLS, Hints, Piece, Pieces, Untyped, spans
 from whyfit.data.polars_columns import piece_of
-from whyfit.data.rows import NoRowsError
+from whyfit.data.rows import NoRowsError, note_lists
 from whyfit.data.scalars import as_text
 from whyfit.data.settled import trained_columns
 from whyfit.data.table import Column
-from whyfit.errors import DataError, quoted
+from whyfit.errors import DataError
 
 Keep = Callable[[Any], list[Any]]
 
@@ -35,17 +36,16 @@ def untyped(
     """`parts` gives each piece's columns. Its argument takes a flat table's, with nulls for the unwanted."""
     names = distinct_names(schema.names, notes)
     wanted = range(len(names)) if like is None else trained_columns(names, like)
+    for name in (names[at] for at in wanted if schema.field(at).metadata == OBJECTS):
+        raise DataError(f'Column "{name}" holds Python objects. Convert it to text, numbers or dates, or leave it out.')
 
     def keep(table: Any) -> list[Any]:
         blank = pa.chunked_array([pa.nulls(len(table), pa.string())])
         return [column if at in wanted else blank for at, column in enumerate(table.columns)]
 
-    if listed := [name for name, kind in zip(names, schema.types, strict=True) if pa.types.is_nested(kind)]:
-        notes.append(f"Lists are read as their JSON text in {quoted(listed)}.")
+    note_lists([name for name, kind in zip(names, schema.types, strict=True) if pa.types.is_nested(kind)], notes)
     declared = [name for name, kind in zip(names, schema.types, strict=True) if pa.types.is_dictionary(kind)]
-    return Untyped(
-        names, Pieces(lambda: (partial(_piece, each, schema.names) for each in parts(keep))), categories=declared
-    )
+    return Untyped(names, Pieces(lambda: (partial(_piece, each, schema) for each in parts(keep))), categories=declared)
 
 
 def flat(table: Any) -> Any:
@@ -56,14 +56,16 @@ def flat(table: Any) -> Any:
     return table
 
 
-def _piece(columns: Sequence[Any], names: Sequence[str], hints: Hints) -> Piece:
+def _piece(columns: Sequence[Any], schema: Any, hints: Hints) -> Piece:
     given, exact = [], set()
-    for at, (column, name) in enumerate(zip(columns, names, strict=True)):
+    for at, (column, field) in enumerate(zip(columns, schema, strict=True)):
         try:
+            if column.type != pa.string() and (frequency := periods.frequency(field)):  # an unwanted one is blank
+                column = periods.first_moments(column, frequency)
             values = _values(column)
-        except (pa.ArrowException, pl.exceptions.PolarsError, ValueError, TypeError, OverflowError) as error:
+        except (pa.ArrowException, pl.exceptions.PolarsError, ValueError, TypeError, KeyError, OverflowError) as error:
             raise DataError(
-                f'Column "{name}" holds neither text, numbers nor dates ({str(error)[:100]}). Leave it out.'
+                f'Column "{field.name}" holds neither text, numbers nor dates ({str(error)[:100]}). Leave it out.'
             ) from None
         if values.dtype.is_float() or values.dtype.is_decimal():
             exact.add(at)

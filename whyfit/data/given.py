@@ -13,6 +13,9 @@ from whyfit.data.options import ReadOptions
 from whyfit.data.scalars import is_absent
 from whyfit.errors import DataError
 
+OBJECTS = {b"whyfit": b"objects"}
+"""Marks an empty column that stands for one of Python objects. It is refused only if it has to be read."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -29,19 +32,21 @@ def source_of(rows: Any) -> Source:
         return rows
     if isinstance(rows, Path | str | bytes):
         return Source(rows)
-    if not (isinstance(rows, dict | list | tuple | pl.DataFrame | pl.LazyFrame) or hasattr(rows, "select_dtypes")):
-        raise DataError(
-            f"The rows cannot be read from {type(rows).__name__}. Pass a path, a list of dicts or a data frame."
-        )
     try:
         if isinstance(rows, dict | list | tuple):
             document = rows if isinstance(rows, dict) else [*map(_plain, rows)]
             return Source(to_json(document, inf_nan_mode="null", fallback=_number))
-        return Source(_of_pandas(rows) if hasattr(rows, "select_dtypes") else rows.lazy().collect().to_arrow())
+        if isinstance(rows, pl.DataFrame | pl.LazyFrame):
+            return Source(_of_polars(rows.lazy().collect()))
+        if hasattr(rows, "select_dtypes"):
+            return Source(_of_pandas(rows))
     except (AttributeError, ValueError, TypeError, NotImplementedError) as error:
         raise DataError(
             f"The rows cannot be read ({error}). Give each column its own name, and a plain type."
         ) from error
+    raise DataError(
+        f"The rows cannot be read from {type(rows).__name__}. Pass a path, a list of dicts or a data frame."
+    )
 
 
 def as_bytes(rows: Any) -> bytes:
@@ -54,6 +59,31 @@ def as_bytes(rows: Any) -> bytes:
     return file.getvalue()
 
 
+def _of_polars(frame: pl.DataFrame) -> Any:
+    """Arrow would be given an object's address."""
+    table = pl.DataFrame([_readable(column) for column in frame]).to_arrow()
+    for at in (at for at, kind in enumerate(frame.dtypes) if kind == pl.Object):
+        table = table.set_column(at, table.field(at).with_metadata(OBJECTS), table.column(at))
+    return table
+
+
+def _readable(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Object:
+        return pl.Series(column.name, dtype=pl.String).clear(len(column))
+    return column if (kind := _arrow_has(column.dtype)) == column.dtype else column.cast(kind)
+
+
+def _arrow_has(kind: Any) -> Any:
+    """It has no integers of 128 bits. As digits, they are typed as any other integers are."""
+    if isinstance(kind, pl.Struct):
+        return pl.Struct({field.name: _arrow_has(field.dtype) for field in kind.fields})
+    if isinstance(kind, pl.List):
+        return pl.List(_arrow_has(kind.inner))
+    if isinstance(kind, pl.Array):
+        return pl.Array(_arrow_has(kind.inner), kind.size)
+    return pl.String if kind in (pl.Int128, pl.UInt128) else kind
+
+
 def _of_pandas(frame: Any) -> Any:
     import pyarrow
 
@@ -62,10 +92,8 @@ def _of_pandas(frame: Any) -> Any:
 
 
 def _for_arrow(column: Any) -> Any:
-    """Arrow takes no column of mixed objects, nor of categories such as intervals. It gives a period as a count."""
-    if (kind := str(column.dtype)).startswith("period"):
-        return column.dt.to_timestamp()
-    if kind.startswith("Sparse"):
+    """Arrow takes no column of mixed objects, nor of categories such as intervals."""
+    if (kind := str(column.dtype)).startswith("Sparse"):
         return column.sparse.to_dense()
     if kind == "category":
         return column if column.cat.categories.inferred_type == "string" else column.astype("string")

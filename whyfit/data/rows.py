@@ -1,6 +1,6 @@
 """Rows that are objects of named values, as in JSON."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -68,8 +68,8 @@ def read_rows(
     except ValueError as error:
         raise _unwritable(error) from None
     names = distinct_names([str(key) for key in keys], notes)
-    if like is None and flattener.listed:
-        notes.append(f"Lists are read as their JSON text in {quoted(flattener.listed)}.")
+    if like is None:
+        note_lists(flattener.listed, notes)
     trained = None if like is None else trained_columns(names, like)
     dense = [at for at in (range(len(keys)) if trained is None else trained) if not (trained and trained[at].is_sparse)]
     limits.check_shape(rows, len(dense))
@@ -101,6 +101,11 @@ def read_rows(
         return table
     matrix = _nonzeros(chain.from_iterable(map(flattener.flatten, batches())), thin, options)
     return with_sparse(table, [column.name for column in thin.values()], matrix)
+
+
+def note_lists(names: Collection[str], notes: list[str]) -> None:
+    if names:
+        notes.append(f"Lists are read as their JSON text in {quoted(names)}.")
 
 
 def _nonzeros(rows: Iterable[Row], columns: Mapping[Any, Column], options: ReadOptions) -> Any:

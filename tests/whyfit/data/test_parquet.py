@@ -4,12 +4,13 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from whyfit.data import limits, parquet
-from whyfit.data.given import source_of
+from whyfit.data.given import as_bytes, source_of
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import preview
 from whyfit.data.read import read_table
@@ -87,6 +88,34 @@ def test_a_pandas_frame_is_read_as_its_parquet_file_is():
     assert direct.by_name["code"].type == "category"
 
 
-def test_a_pandas_period_is_a_date():
-    frame = pd.DataFrame({"month": pd.PeriodIndex(["2023-01", "2023-06"], freq="M")})
-    assert read_table(source_of(frame).rows).columns == read_table(b"month\n2023-01-01\n2023-06-01\n").columns
+@pytest.mark.filterwarnings("ignore:Period.*deprecated")
+@pytest.mark.parametrize("frequency", ["Y", "Y-JUN", "Q", "Q-MAR", "M", "2M", "W", "W-SAT", "B", "D", "h", "min", "ms"])
+def test_a_pandas_period_is_its_first_moment_in_a_frame_and_in_a_file(frequency):
+    periods = pd.Series(pd.PeriodIndex(["2023-05-03 10:20:30", None, "1960-02-02"], freq=frequency))
+    frame, expected = pd.DataFrame({"p": periods}), read_table(written(p=periods.dt.to_timestamp()))
+    for rows in (frame, frame.to_parquet(), as_bytes(frame)):
+        table = read_table(source_of(rows).rows)
+        assert (table.columns, preview(table)) == (expected.columns, preview(expected))
+
+
+def test_a_period_is_dated_where_pandas_is_not_loaded():
+    marks = {"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": '{"freq": "A-DEC"}'}
+    table = pa.table([[53]], schema=pa.schema([pa.field("p", pa.int64(), metadata=marks)]))
+    assert preview(read_table(table)) == [{"p": "2023-01-01"}]
+
+
+@pytest.mark.parametrize("values", [[1, None, -3], [2**100, 1, None]])
+def test_integers_of_128_bits_are_read_as_in_csv(values):
+    frame = pl.DataFrame({"n": pl.Series(values, dtype=pl.Int128), "k": [1, 2, 3]})
+    table, expected = read_table(source_of(frame).rows), read_table(frame.write_csv().encode())
+    assert (table.columns, preview(table)) == (expected.columns, preview(expected))
+    nested = read_table(source_of(frame.select(at=pl.struct("n"))).rows)
+    assert [row["at.n"] for row in preview(nested)] == [row["n"] for row in preview(expected)]
+
+
+def test_a_column_of_objects_is_refused_by_name_if_it_is_needed():
+    frame = pl.DataFrame({"thing": pl.Series([object()], dtype=pl.Object), "x": [2]})
+    for rows in (source_of(frame).rows, as_bytes(frame)):
+        with pytest.raises(DataError, match='Column "thing" holds Python objects'):
+            read_table(rows)
+        assert preview(read_table(rows, like=read_table(b"x\n1\n").columns)) == [{"x": 2}]
