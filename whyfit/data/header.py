@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from whyfit.data.spelling import is_missing, is_value
 
@@ -65,6 +65,8 @@ def has_units(rows: Rows) -> bool:
     """Whether the first of the rows below a header holds units such as kg and [m/s], above numbers."""
     if len(rows) < 3 or any(map(is_value, rows[0])):
         return False
+    if _are_dashes(rows):
+        return True
     given = {at: cell for at, cell in enumerate(rows[0]) if not is_missing(cell)}
     below = ([row[at] for row in rows[1:_ROWS_JUDGED] if at < len(row) and not is_missing(row[at])] for at in given)
     # Above words, a short word is a value.
@@ -72,6 +74,12 @@ def has_units(rows: Rows) -> bool:
     fits = [pattern.fullmatch(cell) for pattern, cell in zip(patterns, given.values(), strict=True)]
     is_clear = len(set(given.values())) > 1 or any(map(_SURE_UNIT.fullmatch, given.values()))
     return is_clear and all(fits) and any(match and match.re is _UNIT for match in fits)
+
+
+def _are_dashes(rows: Rows) -> bool:
+    """Whether the first row is dashes, for no unit. Where other rows have such dashes, they are missing values."""
+    filled = [*filter(None, rows[0])]
+    return len(filled) > 1 and not "".join(filled).strip("-–—") and set(filled).isdisjoint(chain(*rows[1:]))
 
 
 def _are_labels(cells: list[str], below: list[str]) -> bool:

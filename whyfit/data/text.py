@@ -13,7 +13,7 @@ from whyfit.data.source import Stream
 from whyfit.errors import DataError
 
 FORMATS = "Send CSV (or other delimited text), JSON, JSON Lines, Parquet, xlsx or libsvm, plain or gzipped."
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_CONTROL = re.compile(rb"\x00+|[\x01-\x08\x0e-\x19]")
 _MARKDOWN_FENCE = re.compile(rb"```\w*\n(.*\n)```\s*", re.DOTALL)
 _HIGH_BYTES = bytes(range(128, 256))
 
@@ -33,8 +33,7 @@ class Text:
         first = list(islice(self._decode(), 2))
         self.start = b"".join(first)
         self.is_short = len(first) < 2
-        if len(_CONTROL.findall(self.start[:1000])) > len(self.start[:1000]) / 20 + 1:
-            raise _binary()
+        _check_not_binary(self.start)
         if self.is_short and (fenced := _MARKDOWN_FENCE.fullmatch(self.start)):
             self.start = b"\n" + fenced[1]
 
@@ -61,6 +60,18 @@ class Text:
         return b"".join(self.blocks())
 
     def _decode(self) -> Iterator[bytes]:
+        for at, block in enumerate(self._converted()):
+            if (place := block.find(b"\0")) >= 0:
+                _check_not_binary(b"" if at else block)
+                # The lines are counted only now, so that a sound file does not pay for it.
+                line = 1 + sum(each.count(b"\n") for each in chain(islice(self._converted(), at), [block[:place]]))
+                raise DataError(
+                    f"Line {line} holds a NUL byte, so the file is damaged or is not text. Remove it, or set "
+                    "`encoding`, such as utf-16-le."
+                )
+            yield block
+
+    def _converted(self) -> Iterator[bytes]:
         decoder, held = None, b""
         for at, (block, following) in enumerate(pairwise(chain(self.source.blocks(), [b""]))):
             is_last = not following
@@ -75,8 +86,6 @@ class Text:
                     raise DataError(
                         f"The file is not {self.encoding} text ({error}). Set another `encoding`."
                     ) from None
-                if b"\0" in block:
-                    raise _binary()
             if b"\r" in (block := held + block):
                 end = len(block) if is_last else max(len(block) - 2, len(block.rstrip(b"\r")))
                 block, held = block[:end].replace(b"\r\n", b"\n"), block[end:]
@@ -100,5 +109,6 @@ class Text:
         return match.encoding
 
 
-def _binary() -> DataError:
-    return DataError(f"The file holds binary data. {FORMATS} If it is text, set `encoding`, such as utf-16-le.")
+def _check_not_binary(block: bytes) -> None:
+    if len(_CONTROL.findall(block[:1000])) > len(block[:1000]) / 20 + 1:
+        raise DataError(f"The file holds binary data. {FORMATS} If it is text, set `encoding`, such as utf-16-le.")

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from whyfit.data import body
+from whyfit.data import body, source
 from whyfit.data.options import ReadOptions
 from whyfit.data.preview import preview
 from whyfit.data.read import read_table
@@ -39,6 +39,7 @@ SAVED = {
     "excel hint": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
     "totals": (CLEAN + "Total,6.75,12\n").encode(),
     "units": CLEAN.replace("n\n", "n\n,km²,[1]\n", 1).encode(),
+    "dashes for units": CLEAN.replace("n\n", "n\n-,-,-\n", 1).encode(),
     "joined files": CLEAN.replace("Oslo", "city,größe,n\nOslo").encode(),
     "full-width digits": CLEAN.replace("2.25", "\uff12\uff0e\uff12\uff15").encode(),
     "markdown": f"```csv\n{CLEAN}```\n".encode(),
@@ -157,6 +158,18 @@ def test_a_lone_column_of_decimal_commas_names_the_way_out():
 @pytest.mark.parametrize(("first", "rows"), [(",$,-", 3), (",kg,m/s", 3), ("Oslo,tbd,low", 4), (",oops,", 4)])
 def test_only_a_clear_row_of_units_is_left_out(first, rows):
     assert read(f"city,a,b\n{first}\n" + "Rome,1,2\n" * 3).rows == rows
+
+
+def test_a_first_row_of_dashes_is_left_out_unless_dashes_are_missing_values():
+    assert read("a,b\n--,--\n1,2\n3,-\n").notes == ("Line 2 gives the columns' units, and is left out.",)
+    assert read("a,b\n-,-\n1,2\n3,-\n").rows == 3
+
+
+@pytest.mark.parametrize(("end", "above", "nuls"), [("\n", 1, 1), ("\r\n", 700, 1), ("\r", 3, 500)])
+def test_a_nul_byte_gives_its_line(monkeypatch, end, above, nuls):
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1001)
+    with pytest.raises(DataError, match=f"Line {above + 2} holds a NUL byte"):
+        read_table(("a,b" + end + ("1,2" + end) * above + "3," + "\0" * nuls).encode())
 
 
 def test_a_row_called_total_stays_unless_it_is_the_sum():
