@@ -4,12 +4,14 @@ import os
 import pty
 import subprocess
 import sys
+from argparse import Namespace
 from contextlib import suppress
 from termios import tcsetwinsize
 
 import polars as pl
 import pytest
 
+from app.commands import given
 from tests.support.servers import free_port
 from tests.support.service import WHYFIT, clean_environment
 from tests.support.tables import csv, mixed
@@ -46,6 +48,26 @@ def test_here_and_on_a_service_it_gives_the_same(whyfit, embedded, tmp_path):
     told = whyfit(f"diagnose {there['run_id']} --fail-on leakage", **service).stdout
     assert told.startswith("Verdict: overfit")
     assert f"Patch: {json.dumps(there['remedies'][0]['patch'])}" in told
+
+
+RIDGE, TREE, RAW = {"family": "ridge", "alpha": 1}, {"family": "tree"}, {"preprocess": {"scale": "none"}}
+
+
+@pytest.mark.parametrize(
+    ("search", "left"),
+    [
+        ({"model.family": ["lasso", "tree"]}, None),
+        ({"model.family": ["lasso", "ridge"], "model.alpha": [1, 2]}, {"model.alpha": [1, 2]}),
+        ({"model": [RIDGE, TREE]}, {"model": [RIDGE]}),
+        ({"model": [TREE]}, None),
+        ([{"model": RIDGE}, {"model": TREE}, RAW], [{"model": RIDGE}, RAW]),
+        ([{"model": TREE} | RAW, {"model": {"family": "svm"}} | RAW], [RAW]),
+    ],
+)
+def test_the_family_flag_takes_other_families_out_of_a_search(tmp_path, search, left):
+    (file := tmp_path / "spec.json").write_text(json.dumps({"search": search}))
+    spec = given.spec(Namespace(spec=file, family="ridge", target="y"))
+    assert spec == {"target": "y", "model": {"family": "ridge"}, "search": left}
 
 
 def test_names_and_labels_stay_text_in_the_terminal_and_in_csv(whyfit, tmp_path):
