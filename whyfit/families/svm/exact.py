@@ -1,6 +1,7 @@
 """The exact solution, by libsvm. It cannot watch the clock, so it is given as many iterations as there is time for."""
 
 import time
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,27 +27,51 @@ RAW = 100
 CRAWLED = "The solver was stopped, as it crawls on columns that are not scaled. Scale them, or set max_iter."
 
 
+@dataclass(frozen=True)
+class _Tries:
+    """How many iterations libsvm gets. It cannot go on from where it stopped, so each try starts afresh."""
+
+    first: int
+    least: float
+    """A further try with fewer is not worth making."""
+    most: int
+    """After so many it is crawling, and its answer is taken as it is."""
+
+    def after(self, iterations: int, took: float, left: float) -> int:
+        """For the next try, at the pace of one that fell short. Raises `TimeoutError` if it would not get far."""
+        more = 0.9 * left / max(took, 1e-6)
+        if more < 1.5 or iterations * more < self.least:
+            raise TimeoutError
+        return _at_most(iterations * more, self.most)
+
+
+def _at_most(iterations: float, most: int) -> int:
+    return int(min(iterations + 1, most))
+
+
 class Exact(Solver):
     def solve(self, rows: Ints | slice, budget: Budget) -> SupportVectors:
         """With no `max_iter` stated, raises `TimeoutError` if it cannot converge in time."""
         if limit := self.params.max_iter:
             return self._within(rows, limit, out_of_steps(limit))
-        count, machines = len(self.target[rows]), max(len(self.sample.classes) - 1, 1)
+        plan = self._plan(len(self.target[rows]), budget)
+        limit = plan.first
+        while True:
+            start = time.monotonic()
+            machine = self._within(rows, limit, CRAWLED)
+            if not machine.shortfall or limit == plan.most:
+                return machine
+            limit = plan.after(limit, time.monotonic() - start, budget.left)
+
+    def _plan(self, count: int, budget: Budget) -> _Tries:
+        machines = max(len(self.sample.classes) - 1, 1)
         most = max(CRAWLING * count, FEWEST_CRAWLING) if self._is_raw else MOST_ITERATIONS
         # At worst an iteration works out two rows of the kernel. Later ones cost less, so a slow start is tried again.
         values = 0 if self._gram is not None else self.matrix.size / self.matrix.shape[0]
-        limit = int(min(budget.left / (machines * count * (3e-8 + 1e-9 * values)), most)) + 1
-        if limit < min(CRAWLING * count, most):  # it may not do, so a short trial finds the real pace first
-            limit = limit // 16 + 1
-        while True:
-            start = time.monotonic()
-            machine = self._within(rows, min(limit, most), CRAWLED)
-            if not machine.shortfall or limit >= most:
-                return machine
-            more = 0.9 * budget.left / max(time.monotonic() - start, 1e-6)
-            if more < 1.5 or limit * more * machines < count * LEAST_ITERATIONS[bool(len(self.sample.classes))]:
-                raise TimeoutError
-            limit = int(min(limit * more, most)) + 1
+        first = _at_most(budget.left / (machines * count * (3e-8 + 1e-9 * values)), most)
+        if first < min(CRAWLING * count, most):  # it may not do, so a short trial finds the real pace first
+            first = first // 16 + 1
+        return _Tries(first, count * LEAST_ITERATIONS[bool(len(self.sample.classes))] / machines, most)
 
     def _within(self, rows: Ints | slice, iterations: int, shortfall: str) -> SupportVectors:
         from sklearn import config_context
