@@ -59,9 +59,13 @@ class Blended(Fitted):
 class _Members(Fits):
     models: Sequence[Blended]
     parts: Sequence[Fits]
+    params: BlendParams
 
     def finish(self, at: int) -> Fitted:
-        return Blended([each.finish(0) for each in self.parts], self.models[0].shares)
+        blended = Blended([each.finish(0) for each in self.parts], self.models[0].shares)
+        pairs = zip(self.params.members, blended.members, strict=True)
+        blended.chosen = {"members": [params.model_copy(update=fitted.chosen) for params, fitted in pairs]}
+        return blended
 
 
 class Blend(FoldByFold[BlendParams]):
@@ -98,7 +102,7 @@ class Blend(FoldByFold[BlendParams]):
             _fit(self.families[member.family], sample.within(sample.budget.share(1 / (count - at))), member)
             for at, member in enumerate(params.members)
         ]
-        return _Members([Blended([each.models[0] for each in parts], _shares(params))], parts)
+        return _Members([Blended([each.models[0] for each in parts], _shares(params))], parts, params)
 
     def load(self, arrays: Arrays, params: BlendParams) -> Predictor:
         def own(at: int) -> Arrays:

@@ -84,7 +84,7 @@ class Fitted(Predictor):
     epochs: Sequence[Epoch] = ()
     steps: int = 0
     """The rounds or the epochs that it has had."""
-    chosen: Mapping[str, float] = {}
+    chosen: Mapping[str, object] = {}
     """Parameters that were left out, and that the solver chose."""
 
     @abstractmethod
@@ -292,7 +292,8 @@ def was_hurried(shortfalls: Iterable[str | None]) -> bool:
 
 
 def out_of_steps(max_iter: int) -> str:
-    return f"The solver had not converged after {max_iter:,} iterations. Raise max_iter, or scale the columns."
+    steps = f"{max_iter:,} iteration{'s' * (max_iter != 1)}"
+    return f"The solver had not converged after {steps}. Raise max_iter, or scale the columns."
 
 
 def more_steps(max_iter: int | None) -> Iterator[Change]:

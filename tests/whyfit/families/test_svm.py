@@ -1,5 +1,7 @@
 """The SVM's approximation, its clock and its stop. The exact solver meets scikit-learn in test_nonlinear.py."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import polars as pl
 import pytest
@@ -87,6 +89,19 @@ def test_an_exact_solver_that_cannot_finish_in_time_gives_way_to_the_approximati
     assert report.resolved["model"]["components"] == 500
     assert any("the kernel was approximated" in each for each in report.warnings)
     assert report.diagnosis.scores.validation < report.diagnosis.scores.baseline
+
+
+def test_a_blend_shows_the_components_of_a_member_that_gave_way(monkeypatch, tmp_path):
+    monkeypatch.setattr(exact.Exact, "solve", Mock(side_effect=TimeoutError))
+    rows, target = rings(60)
+    result = train(rows, target, {"family": "blend", "members": [{"family": "logistic", "C": 1}, {"family": "svm"}]})
+    assert [each.get("components") for each in result.report.resolved["model"]["members"]] == [None, 500]
+    model_file.save(result.model, tmp_path / "model.zip")
+    assert whyfit.load(tmp_path / "model.zip").predict(rows) == result.model.predict(rows)
+
+
+def test_one_iteration_is_told_in_the_singular():
+    assert any("after 1 iteration." in each for each in train(*rings(60), {"max_iter": 1}).report.warnings)
 
 
 def test_one_that_crawls_on_raw_columns_is_stopped_and_mended_by_scaling():
