@@ -9,6 +9,8 @@ from whyfit.record import Json
 
 OVERTRAINED = 1.02
 """The last epoch's held-out loss, over the lowest."""
+CLOSE_FIT = 1 / 2
+"""A model's training loss, over a constant's."""
 
 
 def overfit(evidence: Evidence) -> Claim | None:
@@ -23,6 +25,9 @@ def overfit(evidence: Evidence) -> Claim | None:
     if proof is None and helps(evidence, own, evidence.baseline, by=evidence.baseline.loss.value / 8):
         proof = Experiment("Predict a constant instead", {}, evidence.baseline)
     if proof is None or own.train_loss >= proof.fit.loss.value:
+        return None
+    # One that hardly fits its own rows may be too rigid or badly solved, which only experiments can rule out.
+    if not evidence.experimented and own.train_loss > CLOSE_FIT * evidence.baseline.train_loss:
         return None
     terms = Terms.of(evidence, own, proof.fit)
     habit = "memorises its rows" if own.train_loss < own.loss.value / 4 else "fits noise in its rows"

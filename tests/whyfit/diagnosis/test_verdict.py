@@ -71,6 +71,10 @@ def test_without_experiments_only_a_model_worse_than_a_constant_proves_a_fault()
     assert judge(fit(0, 3), experimented=False).scores.reference is None
 
 
+def test_without_experiments_a_model_that_hardly_fits_its_rows_is_not_called_overfit():
+    assert judge(fit(0.9, 1.5), experimented=False).verdict == "inconclusive"
+
+
 def test_causes_come_costliest_first():
     sound = tried(0.3, 0.4)
     diagnosis = judge(fit(0, 0.6), sound, test=TestEvidence(outcome(1.5), sound=(sound, outcome(1.2))))
