@@ -7,15 +7,12 @@ import tempfile
 from functools import partial
 
 import numpy as np
-import polars as pl
 
-import whyfit
 from benchmarks.measure import print_head, print_row
 from benchmarks.tables import Shape, curved, generate
-from tests.support.planted import planted
+from tests.support.planted import noise_search, planted
 from tests.support.service import Service
 from tests.support.tables import csv
-from whyfit.data.read import read_table
 
 LEAST_RIGHT, LEAST_NO_SIGNAL, MOST_SECONDS_ADDED = 0.98, 18, 30
 
@@ -25,24 +22,6 @@ def planted_faults(seeds):
     wrong = [(name, seed, found) for name, seed, case in cases if (found := case.diagnose().verdict) != case.verdict]
     print(f"Planted faults: {len(cases) - len(wrong)} of {len(cases)} right.", *wrong, sep="\n  ", flush=True)
     return 1 - len(wrong) / len(cases) >= LEAST_RIGHT
-
-
-def noise_search(seed):
-    """200 candidates. Searching over columns is the hardest case: a chance correlation is there in every fold."""
-    random, names = np.random.default_rng(seed), [f"x{at}" for at in range(20)]
-    frame, classifies = pl.DataFrame(random.normal(size=(300, 20)), names, orient="row"), seed % 2
-    frame = frame.with_columns(y=random.random(300) > 0.5 if classifies else random.normal(size=300))
-    if seed % 4 < 2:
-        model = {"family": "logistic", "C": 1} if classifies else {"family": "linear"}
-        search = {"ignore": [random.choice(names, 17, replace=False).tolist() for _ in range(200)]}
-    else:
-        model = {"family": "tree"}
-        search = {"model.max_depth": list(range(1, 11)), "model.min_samples_leaf": list(range(5, 105, 5))}
-    spec = {"target": "y", "model": model, "search": search, "metric": "accuracy" if classifies else "rmse"}
-    report = whyfit.train(read_table(csv(frame)), spec).report
-    scores, best = report.diagnosis.scores, next(each for each in report.metrics.candidates if each.best)
-    skills = (np.array([best.validation, scores.corrected]) / scores.baseline - 1) * (1 if classifies else -1)
-    return report.diagnosis.verdict == "no_signal", *skills
 
 
 def lucky_searches(first_seed):
@@ -81,17 +60,15 @@ def large_table(seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--parts", nargs="+", choices=["planted", "luck", "large"], default=["planted", "luck", "large"]
-    )
-    parser.add_argument("--seed", type=int, default=100)
-    arguments = parser.parse_args()
     parts = {
         "planted": lambda seed: planted_faults(range(seed, seed + 3)),
         "luck": lucky_searches,
         "large": large_table,
     }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--seed", type=int, default=100)
+    arguments = parser.parse_args()
     met = [parts[name](arguments.seed) for name in arguments.parts]
     sys.exit(not all(met))
 

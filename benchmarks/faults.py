@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 COLUMNS = 6
+FRESH_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class World:
 
 @dataclass(frozen=True)
 class Case:
-    """The true cost is the faulty spec's score on `fresh` rows less the sound one's on `sound_rows`."""
+    """The true cost is the faulty spec's score on `fresh` rows less the sound one's on rows like the training ones."""
 
     train: pl.DataFrame
     faulty: dict
@@ -114,7 +115,6 @@ def _twins(seed, classifies, rows, degree):
     return Case(train, spec, spec, world.rows(FRESH_ROWS, 1))
 
 
-FRESH_ROWS = 20_000
 DIALS = (
     Dial("a growing penalty", "underfit", (0, 0.3, 1, 10), _penalty),
     Dial("a curve that a line misses", "underfit", (0, 0.25, 0.5, 1), _curve),

@@ -7,6 +7,7 @@ import time
 
 import polars as pl
 
+from benchmarks.measure import print_head, print_row
 from benchmarks.tables import Shape, generate
 from tests.support.service import SHARED, Service
 
@@ -25,7 +26,7 @@ def tables():
 
 
 def main():
-    print("| Table | Median, s | Slowest, s |\n|---|---|---|")
+    print_head("Table", "Median, s", "Slowest, s")
     slowest = 0
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         service.wait_until_warm()
@@ -35,7 +36,7 @@ def main():
                 start = time.perf_counter()
                 service.get(f"/diagnose/{service.train(spec | {'seed': seed})['id']}")
                 times.append(time.perf_counter() - start)
-            print(f"| {name} | {statistics.median(times):.2f} | {max(times):.2f} |", flush=True)
+            print_row(name, f"{statistics.median(times):.2f}", f"{max(times):.2f}")
             slowest = max(slowest, *times)
     sys.exit(slowest > TARGET_SECONDS)
 

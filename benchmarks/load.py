@@ -13,11 +13,12 @@ from pathlib import Path
 
 from sqlalchemy import insert, select, text
 
+from benchmarks.measure import print_head, print_row
 from db.tables import Event, Run, RunDataset, Tag, new_id
 from tests.support.crashes import Stack
 from tests.support.servers import frozen
 from tests.support.service import eventually
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import QUICK_RIDGE, csv, mixed
 
 STORED, WAITING, CALLS = 100_000, 200, 300
 PAGE = 50
@@ -62,7 +63,7 @@ def milliseconds(api, paths):
 def under_load(folder, external):
     with Stack(folder, external, lease_seconds=15) as stack, ExitStack() as clients:
         api = stack.api
-        spec = {"dataset": api.upload(csv(mixed(2000))), "target": "y", "model": {"family": "ridge"}, **QUICK}
+        spec = {"dataset": api.upload(csv(mixed(2000))), **QUICK_RIDGE}
         run = [api.finish(each) for each in [api.submit(spec) for _ in range(20)]][-1]  # both workers are now warm
         store_copies(stack.store, run["id"], PAGE, spec["dataset"], "old")
         paths = {
@@ -93,7 +94,7 @@ def under_load(folder, external):
     name = "PostgreSQL" if external else "SQLite"
     for call in paths:
         ratios = (f"{times[call] / quiet[call]:.2f}" for times in (loaded, paused))
-        print(f"| {name} | {call} | {quiet[call]:.1f} | {loaded[call]:.1f} | {' | '.join(ratios)} |")
+        print_row(name, call, f"{quiet[call]:.1f}", f"{loaded[call]:.1f}", *ratios)
     return max(loaded[call] / quiet[call] for call in paths) <= MOST_SLOWDOWN
 
 
@@ -122,7 +123,7 @@ def main():
         "external": lambda folder: under_load(folder, external=True),
         "workers": two_workers,
     }
-    print("| Database | Call | Quiet, ms | Loaded, ms | Ratio | With training paused |\n|---|---|---|---|---|---|")
+    print_head("Database", "Call", "Quiet, ms", "Loaded, ms", "Ratio", "With training paused")
     met = []
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

@@ -47,12 +47,12 @@ def main():
         with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
             service.wait_until_warm()
             start = time.perf_counter()
-            dataset = service.http.post("/datasets", content=data).raise_for_status().json()["id"]
+            dataset = service.upload(data)
             uploading = time.perf_counter() - start
             run, together = finished_with_peak(
                 service, {"dataset": dataset, "target": "label", "model": arguments.model}
             )
-            findings = service.http.get(f"/diagnose/{run['id']}").raise_for_status().json()["findings"]
+            findings = service.get(f"/diagnose/{run['id']}")["findings"]
             peaks.append(together)
             each = [memory_of(process, "VmHWM") for process in service.processes()]
         diagnosing, untested = run["timings"].pop("diagnosing"), sum(f["code"] == "not_tested" for f in findings)

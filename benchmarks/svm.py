@@ -5,10 +5,10 @@ import sys
 import tempfile
 import time
 
-from benchmarks.features.cases import QUICK
 from benchmarks.features.inputs import orders
 from benchmarks.measure import print_head, print_row
 from tests.support.service import Service
+from tests.support.tables import QUICK
 
 SCALING = {"preprocess": {"scale": "standard"}}
 RUNS = [

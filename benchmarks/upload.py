@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import psutil
 
+from benchmarks.measure import print_head, print_row
 from tests.support.service import Service
 
 BYTES = 10**9
@@ -65,10 +66,9 @@ def upload(service, path):
 
 
 def main():
-    print(
-        "| Table | Upload, s | Polars as strings, s | Polars with types, s | Speed | Peak RSS, MB | Other calls, ms |"
+    print_head(
+        "Table", "Upload, s", "Polars as strings, s", "Polars with types, s", "Speed", "Peak RSS, MB", "Other calls, ms"
     )
-    print("|---|---|---|---|---|---|---|")
     missed = False
     for make in (numeric, mixed):
         with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
@@ -84,11 +84,9 @@ def main():
         seconds, peaks, waits, *peers = zip(*rounds, strict=True)
         ours, strings, typed = map(statistics.median, (seconds, *peers))
         speed, calls = min(strings, typed) / ours, 1000 * np.concatenate(waits)
-        print(
-            f"| {make.__name__} | {ours:.1f} | {strings:.1f} | {typed:.1f} | {speed:.2f} | {max(peaks) / 1e6:.0f} "
-            f"| median {np.median(calls):.0f}, slowest {calls.max():.0f} |",
-            flush=True,
-        )
+        times = (f"{each:.1f}" for each in (ours, strings, typed))
+        others = f"median {np.median(calls):.0f}, slowest {calls.max():.0f}"
+        print_row(make.__name__, *times, f"{speed:.2f}", f"{max(peaks) / 1e6:.0f}", others)
         missed |= speed < LEAST_SPEED or max(peaks) > MOST_MEMORY
     sys.exit(missed)
 

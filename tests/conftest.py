@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import servers
 from tests.support.service import SHARED, Service
-from tests.support.tables import csv, mixed
+from tests.support.tables import QUICK_RIDGE, csv, mixed
 
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
@@ -61,8 +61,7 @@ def service(request):
 
 @pytest.fixture
 def spec(service):
-    dataset = service.upload(csv(mixed().drop("w")))
-    return {"dataset": dataset, "target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}}
+    return {"dataset": service.upload(csv(mixed().drop("w"))), **QUICK_RIDGE}
 
 
 @pytest.fixture(scope="session")

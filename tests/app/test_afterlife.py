@@ -4,12 +4,12 @@ import polars as pl
 import pytest
 
 import whyfit
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import QUICK, QUICK_RIDGE, csv, mixed
 
 
 def test_a_model_is_checked_after_its_dataset_is_deleted_and_the_check_outlives_it(service):
     dataset = service.upload(csv(mixed(400)))
-    run = service.train({"dataset": dataset, "target": "y", "model": {"family": "ridge"}, **QUICK})
+    run = service.train({"dataset": dataset, **QUICK_RIDGE})
     assert service.http.delete(f"/datasets/{dataset}").status_code == 204
     path, fresh = f"/runs/{run['id']}/check", mixed(400, 1)
 

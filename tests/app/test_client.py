@@ -8,11 +8,9 @@ import pytest
 
 import whyfit
 from tests.support.servers import free_port
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import QUICK_RIDGE, csv, mixed
 from whyfit.client import ServiceError
 from whyfit.errors import WhyfitError
-
-RIDGE = {"target": "y", "model": {"family": "ridge"}, **QUICK}
 
 
 @pytest.fixture
@@ -70,7 +68,7 @@ def test_a_call_that_is_sent_again_makes_one_dataset_and_one_run(client, embedde
     (tmp_path / "sent again.csv").write_bytes(csv(mixed()))
     with unreliable(embedded) as url, whyfit.Client(url) as flaky:
         dataset = flaky.upload(tmp_path / "sent again.csv")
-        run = flaky.submit({"dataset": dataset.id, **RIDGE})
+        run = flaky.submit({"dataset": dataset.id, **QUICK_RIDGE})
     assert [each["rows"] for each in embedded.get("/datasets")["items"] if each["name"] == "sent again.csv"] == [200]
     assert [each.id for each in client.runs(dataset=dataset.id)] == [run.id]
 

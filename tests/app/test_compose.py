@@ -15,7 +15,7 @@ import pytest
 
 from tests.support import servers
 from tests.support.service import ROOT, Process, Service, clean_environment, eventually
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import QUICK_RIDGE, csv, mixed
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_the_stack_starts_from_nothing_and_trains_behind_its_generated_key(servi
 
         api.get("/runs", expect=401)
         api.http.headers["Authorization"] = f"Bearer {execute('api', 'whyfit', 'key').stdout.strip()}"
-        run = api.train({"dataset": api.upload(csv(mixed())), "target": "y", "model": {"family": "ridge"}, **QUICK})
+        run = api.train({"dataset": api.upload(csv(mixed())), **QUICK_RIDGE})
         assert len(api.predict(run, mixed(2).to_dicts())["predictions"]) == 2
         assert (is_healthy("api"), is_healthy("worker"), api.get("/readyz")) == (True, True, {"status": "ok"})
         assert "NOAUTH" in execute("redis", "redis-cli", "-p", str(ports["6379"]), "ping").stdout

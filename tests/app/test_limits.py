@@ -14,9 +14,7 @@ from db.settings import Settings
 from db.store import Store
 from db.tables import Worker, now
 from tests.support.service import API_ALONE, WHYFIT, Service, eventually, is_alive
-from tests.support.tables import QUICK, csv, mixed
-
-RIDGE = {"target": "y", "model": {"family": "ridge"}, **QUICK}
+from tests.support.tables import QUICK_RIDGE, csv, mixed
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +31,7 @@ def alone(tmp_path_factory):
 
 
 def test_a_full_queue_answers_429_until_there_is_room(alone):
-    spec = {"dataset": alone.upload(csv(mixed())), **RIDGE}
+    spec = {"dataset": alone.upload(csv(mixed())), **QUICK_RIDGE}
     with ThreadPoolExecutor(8) as pool:
         replies = [
             *pool.map(lambda at: alone.http.post("/runs", json=spec, headers={"Idempotency-Key": f"{at}"}), range(8))
@@ -56,7 +54,7 @@ def test_a_run_that_no_worker_could_hold_is_refused_at_submit(alone):
 
 
 def test_a_batch_that_may_be_large_is_predicted_apart_and_stopped_at_its_limits(embedded, tmp_path):
-    run = embedded.train({"dataset": embedded.upload(csv(mixed())), **RIDGE})
+    run = embedded.train({"dataset": embedded.upload(csv(mixed())), **QUICK_RIDGE})
     path, rows = f"/runs/{run['id']}/predict", csv(mixed(5, seed=1))
     assert embedded.json("POST", path, content=gzip.compress(rows)) == embedded.json("POST", path, content=rows)
     assert '"x1"' in embedded.json("POST", path, 422, content=gzip.compress(b"x0,z\n1,2\n"))["detail"]
@@ -81,7 +79,7 @@ def test_a_batch_that_may_be_large_is_predicted_apart_and_stopped_at_its_limits(
 
 
 def test_a_warm_model_answers_plain_rows_alike_until_its_run_is_deleted(embedded):
-    run, rows = embedded.train({"dataset": embedded.upload(csv(mixed())), **RIDGE}), mixed(3).to_dicts()
+    run, rows = embedded.train({"dataset": embedded.upload(csv(mixed())), **QUICK_RIDGE}), mixed(3).to_dicts()
     assert embedded.predict(run, rows) == embedded.predict(run, rows)
     embedded.http.delete(f"/runs/{run['id']}").raise_for_status()
     embedded.json("POST", f"/runs/{run['id']}/predict", 404, json={"rows": rows})
@@ -102,7 +100,7 @@ def test_a_full_disk_gives_a_clear_error_and_damages_nothing(tmp_path, require):
     with Service(tmp_path.parent, [*private, WHYFIT, "serve", "--port", "0"], **data) as service:
         disk, spec = (
             Path(f"/proc/{service.process.pid}/root{tmp_path}"),
-            {"dataset": service.upload(csv(mixed())), **RIDGE},
+            {"dataset": service.upload(csv(mixed())), **QUICK_RIDGE},
         )
         run, rows = service.train(spec), mixed(3).to_dicts()
         before = service.predict(run, rows)

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import servers
 from tests.support.service import Service, eventually
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import ENDLESS_NETWORK, QUICK_RIDGE, csv, mixed
 
 KEY, PASSWORD = "a-key-of-the-api", "a-password-of-the-database"
 
@@ -22,7 +22,7 @@ def stack(tmp_path_factory, require):
         settings = {"WHYFIT_DATABASE_URL": postgres.url, "WHYFIT_API_KEY": KEY, "WHYFIT_LOG_LEVEL": "debug"}
         with Service(log.parent, stderr=stderr, WHYFIT_LEASE_SECONDS="2", **settings) as service:
             service.http.headers["Authorization"] = f"Bearer {KEY}"
-            spec = {"dataset": service.upload(csv(mixed())), "target": "y", "model": {"family": "ridge"}, **QUICK}
+            spec = {"dataset": service.upload(csv(mixed())), **QUICK_RIDGE}
             yield service, spec, postgres, log
 
 
@@ -64,7 +64,7 @@ def test_the_metrics_count_requests_by_route_and_runs_by_status(stack):
 
 def test_while_the_database_is_away_calls_get_503_and_the_run_in_hand_goes_on(stack):
     service, spec, postgres, log = stack
-    endless = spec | {"model": {"family": "mlp", "hidden": [2], "epochs": 10**6, "early_stopping": False}}
+    endless = spec | {"model": ENDLESS_NETWORK}
     with ThreadPoolExecutor(50) as pool:
         waiting = pool.submit(service.submit, endless, wait=120)
         (run,) = eventually(lambda: service.get("/runs?status=running")["items"])

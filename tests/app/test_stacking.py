@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from tests.support.tables import csv, mixed
+from tests.support.tables import ENDLESS_NETWORK, csv, mixed
 
 
 def test_a_list_of_datasets_trains_as_one_file_of_their_rows_would(service, spec):
@@ -20,7 +20,7 @@ def test_a_list_of_datasets_trains_as_one_file_of_their_rows_would(service, spec
 
 def test_an_unfinished_run_holds_each_of_its_datasets(service, spec):
     ids = [spec["dataset"], service.upload(csv(mixed(seed=1).drop("w")))]
-    run = service.submit(spec | {"dataset": ids, "model": {"family": "mlp", "epochs": 10**6, "early_stopping": False}})
+    run = service.submit(spec | {"dataset": ids, "model": ENDLESS_NETWORK})
     assert [service.json("DELETE", f"/datasets/{each}", 409)["code"] for each in ids] == ["dataset_in_use"] * 2
     service.json("POST", f"/runs/{run['id']}/cancel")
     assert service.http.delete(f"/datasets/{ids[1]}").status_code == 204

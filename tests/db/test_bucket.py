@@ -13,7 +13,7 @@ from db import orphans
 from db.bucket import IN_USE_SECONDS, BucketBlobs
 from tests.support import servers
 from tests.support.service import API_ALONE, WHYFIT, Process, Service, clean_environment, eventually
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import QUICK_RIDGE, csv, mixed
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def test_a_worker_on_another_machine_trains_from_the_bucket(s3, tmp_path):
     ):
         *ids, test = (api.upload(csv(mixed(seed=seed))) for seed in range(3))
         (tmp_path / "api/cache").rename(tmp_path / "lost")
-        run = api.train({"dataset": ids, "test_dataset": test, "target": "y", "model": {"family": "ridge"}, **QUICK})
+        run = api.train({"dataset": ids, "test_dataset": test, **QUICK_RIDGE})
         assert run["scores"]["test"] < run["scores"]["baseline"] / 2
         assert len(api.predict(run, mixed(3).to_dicts())["predictions"]) == 3
         assert len(api.get(f"/runs/{run['id']}/predictions")["items"]) == 400
@@ -90,7 +90,7 @@ def test_a_run_waits_for_a_bucket_that_is_away(s3, tmp_path):
             )
             stack.enter_context(Process(tmp_path, [WHYFIT, "worker", "--data-dir", "worker"], file, file, **own))
             api.wait_until_warm()
-        run = api.submit({"dataset": api.upload(csv(mixed())), "target": "y", "model": {"family": "ridge"}, **QUICK})
+        run = api.submit({"dataset": api.upload(csv(mixed())), **QUICK_RIDGE})
         eventually(lambda: "Waiting for the bucket" in log.read_text(), 60)
         with relay(*ports):
             assert api.finish(run)["status"] == "succeeded"

@@ -5,12 +5,12 @@ import subprocess
 
 from tests.support import servers
 from tests.support.service import Service
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import QUICK_RIDGE, csv, mixed
 
 
 def test_a_backup_taken_in_service_predicts_and_trains_once_restored(tmp_path, require):
     require(tools := servers.postgres_folder(), "PostgreSQL")
-    rows, spec = mixed(3).to_dicts(), {"target": "y", "model": {"family": "ridge"}, **QUICK}
+    rows, spec = mixed(3).to_dicts(), QUICK_RIDGE
     with servers.Postgres() as old, Service(tmp_path, WHYFIT_DATABASE_URL=old.url, WHYFIT_DATA_DIR="old") as service:
         run = service.train(spec | {"dataset": service.upload(csv(mixed()))})
         predicted, dump = service.predict(run, rows), subprocess.check_output([tools / "pg_dump", "-Fc", old.url])

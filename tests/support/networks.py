@@ -8,6 +8,7 @@ from tests.support.tables import fit
 
 PLAIN = {"family": "mlp", "hidden": [6, 5], "epochs": 4, "batch_size": 16, "learning_rate": 0.02, "init": "lecun"}
 PLAIN |= {"schedule": "constant", "early_stopping": False, "sampling": "ordered", "precision": "float32"}
+SGD = {"optimizer": "sgd", "momentum": 0}
 STILL = {"optimizer": "sgd", "learning_rate": 1e-30, "epochs": 1, "schedule": "constant", "dropout": 0}
 
 VARIETY = [

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 import whyfit
-from tests.support.tables import csv
-from whyfit.data.given import Source
+from tests.support.tables import csv, diagnose
 from whyfit.data.read import read_table
 
 ROWS = 600
@@ -27,8 +26,7 @@ class Planted:
         return {"target": "y", "model": self.model, **self.spec}
 
     def diagnose(self, spec=None):
-        test = None if self.test is None else Source(csv(self.test))
-        return whyfit.train(read_table(csv(self.train)), spec or self.whole_spec, test).report.diagnosis
+        return diagnose(self.train, spec or self.whole_spec, self.test)
 
 
 def table(seed, rows=ROWS, classes=False, noise=0.6):
@@ -164,3 +162,21 @@ def planted(seed):
         ),
         "a handful of rows": Planted("inconclusive", numbers.head(30), ridge),
     }
+
+
+def noise_search(seed):
+    """200 candidates. Searching over columns is the hardest case: a chance correlation is there in every fold."""
+    random, names = np.random.default_rng(seed), [f"x{at}" for at in range(20)]
+    frame, classifies = pl.DataFrame(random.normal(size=(300, 20)), names, orient="row"), seed % 2
+    frame = frame.with_columns(y=random.random(300) > 0.5 if classifies else random.normal(size=300))
+    if seed % 4 < 2:
+        model = {"family": "logistic", "C": 1} if classifies else {"family": "linear"}
+        search = {"ignore": [random.choice(names, 17, replace=False).tolist() for _ in range(200)]}
+    else:
+        model = {"family": "tree"}
+        search = {"model.max_depth": list(range(1, 11)), "model.min_samples_leaf": list(range(5, 105, 5))}
+    spec = {"target": "y", "model": model, "search": search, "metric": "accuracy" if classifies else "rmse"}
+    report = whyfit.train(read_table(csv(frame)), spec).report
+    scores, best = report.diagnosis.scores, next(each for each in report.metrics.candidates if each.best)
+    skills = (np.array([best.validation, scores.corrected]) / scores.baseline - 1) * (1 if classifies else -1)
+    return report.diagnosis.verdict == "no_signal", *skills

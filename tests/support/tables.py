@@ -8,6 +8,8 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 import whyfit
+from whyfit import model_file
+from whyfit.data.given import Source
 from whyfit.data.read import read_table
 
 REGRESSORS = ["linear", "ridge", "lasso", "elastic_net", "svm", "tree", "forest", "boosting", "mlp", "blend"]
@@ -16,6 +18,9 @@ EVERY = [(family, 0) for family in REGRESSORS] + [(family, 3) for family in CLAS
 every_family = pytest.mark.parametrize(("family", "classes"), EVERY)
 PENALTIES = {"ridge": {"alpha": 1}, "lasso": {"alpha": 0.01}, "elastic_net": {"alpha": 0.01}, "logistic": {"C": 1}}
 QUICK = {"diagnosis": {"depth": "quick"}}
+QUICK_RIDGE = {"target": "y", "model": {"family": "ridge"}, **QUICK}
+ENDLESS_NETWORK = {"family": "mlp", "hidden": [2], "epochs": 10**6, "early_stopping": False}
+WORDS = [f"w{at}" for at in range(400)]
 
 
 def csv(frame):
@@ -63,6 +68,18 @@ def fit(frame, model, **spec):
     return whyfit.train(read_table(csv(frame)), {"target": "y", "model": model, "ignore": unused, **QUICK, **spec})
 
 
+def diagnose(frame, spec, test=None):
+    """Of `y`, with the tables read from CSV."""
+    source = None if test is None else Source(csv(test))
+    return whyfit.train(read_table(csv(frame)), {"target": "y", **spec}, source).report.diagnosis
+
+
+def reloaded(model, folder):
+    """The model as its file gives it back."""
+    model_file.save(model, folder / "model.zip")
+    return whyfit.load(folder / "model.zip")
+
+
 def small(family):
     """The family, sized to train in a few milliseconds."""
     sizes = {"forest": {"n_estimators": 8}, "boosting": {"n_estimators": 8}, "mlp": {"epochs": 8, "batch_size": 32}}
@@ -80,3 +97,12 @@ def noisy_curve(seed, rows=30):
     random = np.random.default_rng(seed)
     x = random.uniform(0, 1, rows)
     return pl.DataFrame({"x": x, "y": np.sin(2 * np.pi * x) + random.normal(0, 0.25, rows)})
+
+
+def reviews(rows, seed=0, classes=0):
+    """The target counts some words, and "not good" takes back what "good" gives."""
+    random = np.random.default_rng(seed)
+    moods = random.choice(["Good", "not good", "BAD", "plain"], rows)
+    texts = [f"{' '.join(random.choice(WORDS, 4))}, {mood}! {' '.join(random.choice(WORDS, 3))}" for mood in moods]
+    signal = (moods == "Good") * 2.0 - (moods == "BAD") * 2 + random.normal(0, 0.2, rows)
+    return pl.DataFrame({"review": texts, "y": classes_of(signal, classes)})

@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 import whyfit
-from tests.support.tables import csv, mixed, noisy_curve
-from whyfit.data.given import Source
+from tests.support.tables import QUICK, QUICK_RIDGE, csv, diagnose, mixed, noisy_curve
 from whyfit.data.read import read_table
 from whyfit.errors import DataError
 from whyfit.experiments import lab, runner
@@ -17,15 +16,10 @@ RIDGE = {"model": {"family": "ridge"}}
 seeds = pytest.mark.parametrize("seed", range(3))
 
 
-def diagnose(frame, spec, test=None):
-    source = None if test is None else Source(csv(test))
-    return whyfit.train(read_table(csv(frame)), {"target": "y", **spec}, source).report.diagnosis
-
-
 def assert_remedies_keep_their_promise(frame, spec, diagnosis):
     assert diagnosis.remedies
     for remedy in diagnosis.remedies:
-        rerun = diagnose(frame, apply(spec, remedy.patch) | {"diagnosis": {"depth": "quick"}})
+        rerun = diagnose(frame, apply(spec, remedy.patch) | QUICK)
         assert (rerun.metric, rerun.scores.validation) == (
             diagnosis.metric,
             pytest.approx(remedy.measured.after, rel=1e-9),
@@ -67,7 +61,7 @@ def test_a_sound_model_is_healthy(seed):
 
 
 def test_several_tables_train_as_one_and_what_stacking_decided_is_a_warning():
-    frame, spec = mixed(), {"target": "y", "model": {"family": "ridge"}, "diagnosis": {"depth": "quick"}}
+    frame, spec = mixed(), QUICK_RIDGE
     stacked = whyfit.train([read_table(csv(each)) for each in (frame[:120], frame[120:].drop("x3"))], spec)
     whole = whyfit.train(read_table(csv(frame.with_columns(pl.when(pl.int_range(200) < 120).then("x3")))), spec)
     assert stacked.model.predict(csv(frame)) == whole.model.predict(csv(frame))
@@ -181,7 +175,7 @@ def test_a_rate_that_diverges_is_trained_as_asked_and_is_failed_optimisation():
 
 
 def test_one_unlucky_test_row_is_rarely_mismatch():
-    spec = RIDGE | {"diagnosis": {"depth": "quick"}}
+    spec = RIDGE | QUICK
     verdicts = [diagnose(mixed(), spec, mixed(1, seed)).verdict for seed in range(1, 41)]
     assert verdicts.count("mismatch") <= 2
 
@@ -220,6 +214,6 @@ def test_a_column_gone_empty_is_called_a_broken_feed():
 
 def test_a_candidate_that_overflows_is_left_out_of_its_search():
     frame = mixed(60).with_columns(pl.col("x0") * 1e90)
-    spec = {"target": "y", "model": {"family": "svm", "kernel": "poly", "gamma": 1}, "diagnosis": {"depth": "quick"}}
+    spec = {"target": "y", "model": {"family": "svm", "kernel": "poly", "gamma": 1}, **QUICK}
     report = whyfit.train(read_table(csv(frame)), spec | {"search": {"preprocess.scale": ["none", "quantile"]}}).report
     assert (report.resolved["preprocess"]["scale"], "overflowed" in report.warnings[0]) == ("quantile", True)

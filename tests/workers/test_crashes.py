@@ -6,7 +6,7 @@ from db.tables import Run
 from tests.support import servers
 from tests.support.crashes import EMBEDDED_FAULTS, EXTERNAL_FAULTS, Stack, disturb
 from tests.support.service import eventually
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import ENDLESS_NETWORK, QUICK_RIDGE, csv, mixed
 from workers.queue import Queue
 
 
@@ -20,8 +20,8 @@ def stack(request, require, tmp_path_factory):
 
 def test_a_long_run_holds_back_no_short_one_and_is_not_trained_again_when_its_message_returns(stack):
     api, dataset = stack.api, stack.api.upload(csv(mixed()))
-    spec = {"dataset": dataset, "target": "y", "model": {"family": "ridge"}, **QUICK}
-    endless = spec | {"model": {"family": "mlp", "hidden": [2], "epochs": 10**6, "early_stopping": False}}
+    spec = {"dataset": dataset, **QUICK_RIDGE}
+    endless = spec | {"model": ENDLESS_NETWORK}
     long, other, *short = [api.submit(each) for each in (endless, endless, spec, spec, spec)]
     eventually(lambda: stack.count(Run.status == "running") == 2)
     with Queue(stack.store.settings).celery.connection_for_write() as connection:

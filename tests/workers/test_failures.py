@@ -11,14 +11,13 @@ import pytest
 from tests.support import servers
 from tests.support.networks import PLAIN, normal
 from tests.support.service import API_ALONE, Service, eventually, is_alive
-from tests.support.tables import QUICK, csv, mixed
+from tests.support.tables import QUICK, QUICK_RIDGE, csv, mixed
 
-RIDGE = {"target": "y", "model": {"family": "ridge"}, **QUICK}
 SLOW = {"target": "y", "model": {"family": "forest", "n_estimators": 400}, **QUICK}
 
 
 def ridge(service):
-    return service.train({"dataset": service.upload(csv(mixed())), **RIDGE})
+    return service.train({"dataset": service.upload(csv(mixed())), **QUICK_RIDGE})
 
 
 def started(service, file, spec, stage="validating"):
@@ -72,7 +71,7 @@ def test_a_search_keeps_its_leader_if_a_later_candidate_never_ends(embedded, end
 
 def test_a_run_that_fails_on_its_data_says_why(embedded):
     frame = mixed().with_columns(w=pl.when(pl.col("y") > 0).then(0).otherwise(1), y=pl.col("y") > 0)
-    run = embedded.submit({"dataset": embedded.upload(csv(frame)), "weight": "w", **RIDGE}, wait=30)
+    run = embedded.submit({"dataset": embedded.upload(csv(frame)), "weight": "w", **QUICK_RIDGE}, wait=30)
     assert (run["status"], run["error"]["code"]) == ("failed", "invalid_data")
     assert "the same in every usable row" in run["error"]["message"]
 
@@ -131,7 +130,7 @@ def test_a_dead_worker_is_replaced_and_a_dead_service_leaves_no_orphan(tmp_path,
 
 def test_a_run_whose_message_is_lost_is_found_by_the_sweep(tmp_path):
     with Service(tmp_path, API_ALONE) as api:
-        run = api.submit({"dataset": api.upload(csv(mixed())), **RIDGE})
+        run = api.submit({"dataset": api.upload(csv(mixed())), **QUICK_RIDGE})
     with closing(sqlite3.connect(tmp_path / "whyfit-data/broker.db")) as broker, broker:
         assert broker.execute("DELETE FROM kombu_message").rowcount == 1
     with Service(tmp_path) as service:
@@ -143,7 +142,7 @@ def test_a_run_is_accepted_while_redis_is_down_and_trained_when_it_is_back(tmp_p
     with servers.Redis() as redis, Service(tmp_path, WHYFIT_BROKER_URL=redis.url) as service:
         ridge(service)
         redis.stop()
-        run = service.submit({"dataset": service.upload(csv(mixed())), **RIDGE})
+        run = service.submit({"dataset": service.upload(csv(mixed())), **QUICK_RIDGE})
         assert service.get("/readyz", expect=503)["detail"] == "No broker can be reached."
         redis.start()
         assert service.finish(run)["status"] == "succeeded"

@@ -5,11 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-import whyfit
-from tests.support.tables import csv, every_family, fit, mixed, small
-from tests.whyfit.preprocess.test_features import reviews
-from tests.whyfit.preprocess.test_sparse import problem, train
-from whyfit import model_file
+from tests.support.sparse import problem, train
+from tests.support.tables import csv, every_family, fit, mixed, reloaded, reviews, small
 from whyfit.errors import DataError
 
 
@@ -46,8 +43,8 @@ def test_an_interval_that_cannot_be_given_is_refused():
 @every_family
 def test_contributions_add_up_to_the_prediction_whatever_else_is_in_the_batch(family, classes, tmp_path):
     frame = mixed(120, classes=classes).with_columns(pl.when(pl.col("x1") < 20).then("x1"))
-    model_file.save(fit(frame, small(family), validation={"folds": 2}).model, tmp_path / "model.zip")
-    reply = (model := whyfit.load(tmp_path / "model.zip")).predict(frame[:9], explain=True)
+    model = reloaded(fit(frame, small(family), validation={"folds": 2}).model, tmp_path)
+    reply = model.predict(frame[:9], explain=True)
     answers = reply.predictions
     if classes:
         answers = [row[reply.classes.index(label)] for row, label in zip(reply.probabilities, answers, strict=True)]

@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 import whyfit
-from tests.support.tables import QUICK, csv, fit, mixed, outputs, skill
-from whyfit import model_file
+from tests.support.tables import QUICK, csv, fit, mixed, outputs, reloaded, skill
 from whyfit.spec import patch
 
 
@@ -42,8 +41,7 @@ def test_a_larger_table_is_raced_on_part_of_it_and_ends_in_a_blend_that_beats_it
     assert {"boosting", "mlp"} <= {each["family"] for each in members}
     assert found.scores.validation == min(each.validation for each in result.report.metrics.candidates)
     assert np.std(outputs(result.model, fresh) - fresh["y"].to_numpy()) < 0.42
-    model_file.save(result.model, tmp_path / "model.zip")
-    assert whyfit.load(tmp_path / "model.zip").predict(fresh) == result.model.predict(csv(fresh))
+    assert reloaded(result.model, tmp_path).predict(fresh) == result.model.predict(csv(fresh))
     again = whyfit.train(frame, result.report.resolved | QUICK | {"validation": {"folds": 3}})
     assert again.report.diagnosis.scores.validation == pytest.approx(found.scores.validation, rel=0.02)
 
@@ -77,3 +75,9 @@ def test_it_keeps_the_preprocessing_that_is_stated_and_reports_a_leak_without_re
     assert (report.resolved["preprocess"]["scale"], report.resolved["ignore"]) == ("minmax", [])
     assert (report.diagnosis.verdict, report.diagnosis.remedies[0].patch["ignore"]) == ("leakage", ["echo"])
     assert report.diagnosis.remedies[0].measured.after < 0.5 * report.diagnosis.scores.baseline
+
+
+def test_auto_picks_the_family_that_suits_the_data():
+    bent = mixed(400).with_columns(y=pl.col("x0").sub(1).abs())
+    assert fit(mixed(400), "auto").report.resolved["model"]["family"] == "ridge"
+    assert fit(bent, "auto").report.resolved["model"]["family"] in ("boosting", "svm", "blend")

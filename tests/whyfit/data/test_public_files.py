@@ -1,15 +1,14 @@
 """Files as others published them. They are kept outside the repository, and the tests skip without them."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.support.service import SHARED
 from whyfit.data.read import read_table
 from whyfit.training import train
 
-SHARED = Path(__file__).parents[3].parent / "shared"
 INDEX = SHARED / "files" / "index.json"
 ENTRIES = json.loads(INDEX.read_text(encoding="utf-8")) if INDEX.exists() else []
 
@@ -33,8 +32,7 @@ def test_a_published_file_trains_and_predicts_on_itself(entry):
     assert len(model.predict(path).predictions) == entry["rows"]
 
 
-@pytest.mark.skipif(not (SHARED / "papers").exists(), reason="needs ../shared/papers")
-def test_a_libsvm_test_set_takes_the_width_of_its_training_set():
-    training = read_table(SHARED / "papers" / "a1a_train.libsvm")
-    test = read_table(SHARED / "papers" / "a1a_test.libsvm.gz", like=training.columns)
+def test_a_libsvm_test_set_takes_the_width_of_its_training_set(shared):
+    training = read_table(shared / "papers" / "a1a_train.libsvm")
+    test = read_table(shared / "papers" / "a1a_test.libsvm.gz", like=training.columns)
     assert (training.numbers.shape, test.numbers.shape) == ((1605, 120), (30956, 120))

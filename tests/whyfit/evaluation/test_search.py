@@ -1,4 +1,3 @@
-import polars as pl
 import pytest
 
 from tests.support.tables import fit, mixed
@@ -37,12 +36,6 @@ def test_patches_may_change_the_family_and_the_columns():
     result = fit(mixed(), {"family": "ridge", "alpha": 1}, search=search)
     assert [each.best for each in result.report.metrics.candidates] == [False, False, True]
     assert result.report.resolved["ignore"] == ["w", "x3"]
-
-
-def test_auto_picks_the_family_that_suits_the_data():
-    curved = mixed(400).with_columns(y=pl.col("x0").sub(1).abs())
-    assert fit(mixed(400), "auto").report.resolved["model"]["family"] == "ridge"
-    assert fit(curved, "auto").report.resolved["model"]["family"] in ("boosting", "svm", "blend")
 
 
 def test_a_search_that_runs_out_of_time_keeps_its_best_so_far():

@@ -89,3 +89,10 @@ def test_the_group_column_is_not_a_feature():
         mixed().with_columns(g=pl.int_range(200) // 10), "ridge", validation={"scheme": "group", "column": "g"}
     )
     assert "g" not in result.model.describe().importances
+
+
+def test_twins_stay_in_one_fold_even_where_an_ignored_column_differs():
+    frame = pl.concat([mixed(100).with_row_index("first")] * 3).with_columns(stamp=np.random.default_rng(0).random(300))
+    folds = fit(frame, "ridge", validation={"scheme": "twins", "ignore": ["stamp"]}).held_out.frame()["fold"].to_numpy()
+    assert (folds.reshape(3, 100) == folds[:100]).all()
+    assert np.bincount(folds).tolist() == [60] * 5

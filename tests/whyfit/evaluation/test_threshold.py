@@ -4,8 +4,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 import whyfit
-from tests.support.tables import CLASSIFIERS, QUICK, csv, fit, mixed, small
-from whyfit import model_file
+from tests.support.tables import CLASSIFIERS, QUICK, csv, fit, mixed, reloaded, small
 from whyfit.data.given import Source
 from whyfit.data.read import read_table
 from whyfit.spec import patch
@@ -33,8 +32,7 @@ def test_the_tuned_threshold_is_the_one_that_theory_gives(metric):
 def test_scores_and_predictions_all_use_it(family, metric, tmp_path):
     frame, fresh, spec = known_chances(500), known_chances(300, 1), {"target": "y", "metric": metric, **QUICK}
     result = whyfit.train(read_table(csv(frame)), spec | {"model": small(family)}, Source(csv(fresh)))
-    model_file.save(result.model, tmp_path / "model.zip")
-    reply, rows = whyfit.load(tmp_path / "model.zip").predict(csv(fresh)), result.held_out.frame()
+    reply, rows = reloaded(result.model, tmp_path).predict(csv(fresh)), result.held_out.frame()
     assert reply.predictions == [each[1] >= result.report.resolved["threshold"] for each in reply.probabilities]
     assert result.report.diagnosis.scores.test == pytest.approx(SCORERS[metric](fresh["y"], reply.predictions))
     assert result.report.diagnosis.scores.validation == pytest.approx(

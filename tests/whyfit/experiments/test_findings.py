@@ -4,11 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-import whyfit
 from tests.support.service import ROOT
-from tests.support.tables import csv, mixed
-from whyfit.data.given import Source
-from whyfit.data.read import read_table
+from tests.support.tables import diagnose, mixed
 
 RIDGE, LOGISTIC = ({"model": {"family": name}} for name in ("ridge", "logistic"))
 RANDOM = np.random.default_rng(0)
@@ -18,8 +15,7 @@ LOUD_RED = pl.col("y") + pl.Series(RANDOM.normal(0, 3, 600)) * (pl.col("colour")
 
 
 def findings(frame, spec):
-    found = whyfit.train(read_table(csv(frame)), {"target": "y", **spec}).report.diagnosis.findings
-    return {each.code: each for each in found}
+    return {each.code: each for each in diagnose(frame, spec).findings}
 
 
 def test_a_plain_table_has_none():
@@ -60,6 +56,5 @@ def test_every_code_is_in_the_manual():
 
 
 def test_test_rows_copied_from_training_are_named_even_where_they_flatter_no_score():
-    spec = {"target": "y", **RIDGE}
-    diagnosis = whyfit.train(read_table(csv(PLAIN)), spec, Source(csv(PLAIN.head(200)))).report.diagnosis
+    diagnosis = diagnose(PLAIN, RIDGE, PLAIN.head(200))
     assert (diagnosis.verdict, [each.code for each in diagnosis.findings]) == ("healthy", ["repeated_test_rows"])

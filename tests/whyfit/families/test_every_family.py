@@ -7,8 +7,7 @@ import polars as pl
 import pytest
 
 import whyfit
-from tests.support.tables import EVERY, csv, every_family, fit, mixed, outputs, small
-from whyfit import model_file
+from tests.support.tables import EVERY, csv, every_family, fit, mixed, outputs, reloaded, small
 from whyfit.errors import DataError
 from whyfit.families.registry import FAMILIES
 
@@ -21,8 +20,7 @@ def test_no_family_is_left_out_of_these_checks():
 def test_the_model_file_is_data_and_predicts_what_the_model_does(family, classes, tmp_path):
     frame = mixed(classes=classes).with_columns(pl.when(pl.col("x1") < 20).then("x1"))
     model = fit(frame, small(family), preprocess={"polynomial": 2, "scale": "whiten"}).model
-    model_file.save(model, tmp_path / "model.zip")
-    loaded = whyfit.load(tmp_path / "model.zip")
+    loaded = reloaded(model, tmp_path)
     assert loaded.predict(frame.to_dicts()) == model.predict(csv(frame))
     assert loaded.describe() == model.describe()
     assert {name.rpartition(".")[2] for name in zipfile.ZipFile(tmp_path / "model.zip").namelist()} == {
@@ -71,8 +69,7 @@ def test_a_solver_keeps_to_the_time_limit_and_says_so(model):
 
 
 def test_a_loaded_model_knows_a_value_in_another_letter_case(tmp_path):
-    model_file.save(fit(mixed(), "ridge").model, tmp_path / "model.zip")
-    model, row = whyfit.load(tmp_path / "model.zip"), mixed().row(0, named=True)
+    model, row = reloaded(fit(mixed(), "ridge").model, tmp_path), mixed().row(0, named=True)
     assert model.predict([row | {"colour": "RED"}]) == model.predict([row | {"colour": "red"}])
 
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC, LinearSVR
 
 import whyfit
-from tests.support.tables import QUICK
+from tests.support.tables import QUICK, reloaded
 from whyfit import model_file
 from whyfit.families.svm import exact
 
@@ -68,8 +68,7 @@ def test_an_approximation_scores_as_the_exact_one_does_and_survives_its_file(ker
         train(rows, target, {"kernel": kernel, **more}, metric="accuracy") for more in ({}, {"components": 60})
     )
     assert rough.report.diagnosis.scores.validation > whole.report.diagnosis.scores.validation - 0.04
-    model_file.save(rough.model, tmp_path / "model.zip")
-    assert whyfit.load(tmp_path / "model.zip").predict(rows) == rough.model.predict(rows)
+    assert reloaded(rough.model, tmp_path).predict(rows) == rough.model.predict(rows)
 
 
 def test_an_approximate_line_s_coefficients_favour_the_second_class():

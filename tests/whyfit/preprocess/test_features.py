@@ -8,23 +8,21 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
-import whyfit
-from tests.support.tables import classes_of, csv, every_family, fit, mixed, outputs, skill, small
-from whyfit import model_file
-from whyfit.data.given import Source
-from whyfit.data.read import read_table
+from tests.support.tables import (
+    WORDS,
+    classes_of,
+    csv,
+    diagnose,
+    every_family,
+    fit,
+    mixed,
+    outputs,
+    reloaded,
+    reviews,
+    skill,
+    small,
+)
 from whyfit.errors import SpecError
-
-WORDS = [f"w{at}" for at in range(400)]
-
-
-def reviews(rows, seed=0, classes=0):
-    """The target counts some words, and "not good" takes back what "good" gives."""
-    random = np.random.default_rng(seed)
-    moods = random.choice(["Good", "not good", "BAD", "plain"], rows)
-    texts = [f"{' '.join(random.choice(WORDS, 4))}, {mood}! {' '.join(random.choice(WORDS, 3))}" for mood in moods]
-    signal = (moods == "Good") * 2.0 - (moods == "BAD") * 2 + random.normal(0, 0.2, rows)
-    return pl.DataFrame({"review": texts, "y": classes_of(signal, classes)})
 
 
 def shops(rows, levels, seed=0, classes=0, effect=1.0):
@@ -80,9 +78,8 @@ def test_every_family_learns_from_text_and_its_file_predicts_the_same(family, cl
     frame = reviews(300, classes=classes).with_columns(pl.when(pl.int_range(300) > 3).then("review"))
     result = fit(frame, small(family) | ({"epochs": 30} if family == "mlp" else {}), validation={"scheme": "holdout"})
     assert skill(result) > 0.1
-    model_file.save(result.model, tmp_path / "model.zip")
     rows = [*frame.head(9).to_dicts(), {"review": "nothing known"}]
-    assert whyfit.load(tmp_path / "model.zip").predict(rows) == result.model.predict(rows)
+    assert reloaded(result.model, tmp_path).predict(rows) == result.model.predict(rows)
     assert result.model.describe().importances == pytest.approx({"review": 1})
 
 
@@ -92,9 +89,8 @@ def test_thousands_of_levels_are_learned_in_few_features(family, classes, tmp_pa
     result = fit(shops(20_000, 2500, classes=classes), model, validation={"scheme": "holdout"})
     assert skill(result) > 0.25
     assert result.model.pipeline.encoder.width <= 103
-    model_file.save(result.model, tmp_path / "model.zip")
     fresh = shops(2000, 2500, seed=1, classes=classes)
-    answers = whyfit.load(tmp_path / "model.zip").predict(csv(fresh)).predictions
+    answers = reloaded(result.model, tmp_path).predict(csv(fresh)).predictions
     assert np.mean(answers == fresh["y"].to_numpy()) > 0.6 if classes else np.std(answers - fresh["y"].to_numpy()) < 0.6
 
 
@@ -145,9 +141,8 @@ def test_synthetic_rows_do_not_carry_a_row_s_class_to_its_level_s_mean():
 
 
 def test_a_text_that_has_gone_empty_is_named_as_a_broken_feed():
-    test = Source(csv(reviews(200, 1).with_columns(review=pl.lit(None, str))))
-    found = whyfit.train(read_table(csv(reviews(300))), {"target": "y", "model": {"family": "ridge"}}, test)
-    (part,) = found.report.diagnosis.causes[0].parts
+    test = reviews(200, 1).with_columns(review=pl.lit(None, str))
+    (part,) = diagnose(reviews(300), {"model": {"family": "ridge"}}, test).causes[0].parts
     assert (part.kind, part.columns) == ("empty_column", ["review"])
 
 
@@ -157,3 +152,12 @@ def test_a_counter_is_used_if_it_is_not_named_as_an_id_or_if_it_is_asked_for():
     assert skill(fit(frame.rename({"year": "id"}), "linear", include=["id"])) > 0.999
     with pytest.raises(SpecError, match="unless `include` names them"):
         fit(frame.rename({"year": "id"}), "linear")
+
+
+@pytest.mark.parametrize("family", ["boosting", "tree"])
+def test_a_category_with_many_values_is_learned_from_a_sparse_matrix(family, monkeypatch):
+    monkeypatch.setattr("whyfit.preprocess.features.MOST_DENSE_CELLS", 0)
+    frame = pl.DataFrame(
+        {"kind": [f"k{at % 50}" for at in range(3000)], "y": [at % 50 % 7 + 0.5 for at in range(3000)]}
+    )
+    np.testing.assert_allclose(outputs(fit(frame, family).model, frame), frame["y"], atol=0.2)

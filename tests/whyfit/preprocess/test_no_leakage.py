@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import whyfit
-from tests.support.tables import CLASSIFIERS, PENALTIES, REGRESSORS, fit, mixed, small
+from tests.support.tables import PENALTIES, every_family, fit, mixed, small
 
 SCHEMES = [
     {"scheme": "holdout"},
@@ -42,9 +42,7 @@ def assert_sealed(frame, family, **spec):
 
 
 @pytest.mark.parametrize("missing", [False, True])
-@pytest.mark.parametrize(
-    ("family", "classes"), [(each, 0) for each in REGRESSORS] + [(each, 3) for each in CLASSIFIERS]
-)
+@every_family
 def test_no_family_sees_the_held_out_fold(family, classes, missing):
     frame = mixed(classes=classes)
     assert_sealed(frame.with_columns(pl.when(pl.col("x2") > 50).then("x1")) if missing else frame, family)

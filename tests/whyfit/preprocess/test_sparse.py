@@ -12,29 +12,11 @@ from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.svm import SVC, SVR
 
 import whyfit
-from tests.support.tables import QUICK, every_family, libsvm, skill, small
-from whyfit import model_file
+from tests.support.sparse import HOLDOUT, problem, train
+from tests.support.tables import QUICK, every_family, libsvm, reloaded, skill, small
 from whyfit.data.given import Source
 from whyfit.data.read import read_table
 from whyfit.errors import DataError, SpecError
-
-HOLDOUT = {"validation": {"scheme": "holdout"}}
-
-
-def problem(rows=700, columns=1600, classes=0, seed=0, each=12):
-    """Five common columns bear on the target."""
-    random = np.random.default_rng(seed)
-    common = random.uniform(1, 3, (rows, 5)) * (random.random((rows, 5)) < 0.4)
-    rare = sparse.random(rows, columns - 5, each / columns, rng=random)
-    signal = common @ [2, -2, 1, -1, 0.5] + random.normal(0, 0.3, rows)
-    target = np.digitize(signal, np.quantile(signal, np.arange(1, classes) / classes)) if classes else signal
-    return sparse.hstack([sparse.csr_matrix(common), rare], format="csr"), target
-
-
-def train(matrix, target, model, test=None, **spec):
-    table = read_table(libsvm(matrix, target))
-    assert table.sparse is not None
-    return whyfit.train(table, {"target": "label", "model": model, **HOLDOUT, **QUICK, **spec}, test)
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax"])
@@ -79,11 +61,10 @@ def test_every_family_learns_from_sparse_columns_and_takes_any_form_of_row(famil
     result = train(matrix, target, model, preprocess={"scale": "none"})
     assert skill(result) > 0.2
     assert next(iter(result.model.describe().importances)) in ("1", "2")
-    model_file.save(result.model, tmp_path / "model.zip")
     rows = [{str(at + 1): value for at, value in zip(row.indices, row.data, strict=True)} for row in matrix[:5]]
     ours, loaded = (
         result.model.predict(libsvm(matrix[:5], target[:5])),
-        whyfit.load(tmp_path / "model.zip").predict(rows),
+        reloaded(result.model, tmp_path).predict(rows),
     )
     np.testing.assert_allclose(ours.probabilities or ours.predictions, loaded.probabilities or loaded.predictions)
 

@@ -9,16 +9,13 @@ from sklearn.pipeline import make_pipeline
 
 import whyfit
 from tests.support.oracle import encoded
-from tests.support.service import SHARED
-from tests.support.tables import CLASSIFIERS, QUICK, csv, every_family, fit, mixed, outputs, skill, small
-from whyfit import model_file
+from tests.support.tables import CLASSIFIERS, QUICK, csv, every_family, fit, mixed, outputs, reloaded, skill, small
 from whyfit.data.read import read_table
 from whyfit.errors import SpecError
 from whyfit.families.registry import FAMILIES
 from whyfit.spec import patch
 
 MODES = ["weight", "oversample", "undersample", "smote"]
-MAMMOGRAPHY = SHARED / "tables" / "mammography.csv.gz"
 
 
 def rare(rows=1500, seed=0):
@@ -54,8 +51,7 @@ def test_every_family_takes_every_step_at_once_and_its_file_predicts_the_same(fa
     frame = mixed(classes=classes).with_columns(pl.when(pl.col("x1") < 20).then("x1"))[20:]
     spec = {"weight": "w", "validation": {"scheme": "holdout"}}
     result = fit(frame, small(family), preprocess=steps | ({"balance": "smote"} if classes else {}), **spec)
-    model_file.save(result.model, tmp_path / "model.zip")
-    assert whyfit.load(tmp_path / "model.zip").predict(csv(frame)) == result.model.predict(csv(frame))
+    assert reloaded(result.model, tmp_path).predict(csv(frame)) == result.model.predict(csv(frame))
     assert sum(result.model.describe().importances.values()) == pytest.approx(1)
     assert skill(result) > -0.1
 
@@ -133,11 +129,10 @@ def test_no_synthetic_or_repeated_row_is_held_out_and_none_is_made_from_one_that
     assert all(np.ptp(np.bincount(each.target, each.shares)) < 1e-9 for each in samples)
 
 
-@pytest.mark.skipif(not MAMMOGRAPHY.exists(), reason="needs ../shared/tables")
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("model", [{"family": "logistic", "C": 1}, {"family": "boosting", "n_estimators": 30}], ids=str)
-def test_on_mammography_balancing_raises_recall_and_keeps_the_probabilities_calibrated(model, mode):
-    table = read_table(MAMMOGRAPHY)
+def test_on_mammography_balancing_raises_recall_and_keeps_the_probabilities_calibrated(model, mode, shared):
+    table = read_table(shared / "tables/mammography.csv.gz")
     spec = {"target": table.columns[-1].name, "model": model, **QUICK}
     plain, balanced = (whyfit.train(table, spec | {"preprocess": {"balance": each}}) for each in ("none", mode))
     label, rows = balanced.report.resolved["positive"], balanced.held_out.frame()

@@ -1,4 +1,4 @@
-"""Steps that change what a fold learns from, and the blend."""
+"""Steps that change what a fold learns from."""
 
 import numpy as np
 import polars as pl
@@ -6,7 +6,6 @@ import pytest
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 
 from tests.support.tables import fit, mixed, outputs
-from whyfit.errors import SpecError
 
 
 @pytest.mark.parametrize(("classes", "test"), [(0, f_regression), (3, f_classif)])
@@ -38,32 +37,3 @@ def test_max_rows_limits_each_fold_and_the_final_model_and_keeps_the_classes_sha
     result = fit(frame, {"family": "tree", "min_samples_leaf": 26}, preprocess={"max_rows": 50})
     assert {(fold.train_rows, fold.validation_rows) for fold in result.report.metrics.folds} == {(50, 200)}
     assert outputs(result.model, frame)[:, 1] == pytest.approx(0.1)
-
-
-def test_twins_stay_in_one_fold_even_where_an_ignored_column_differs():
-    frame = pl.concat([mixed(100).with_row_index("first")] * 3).with_columns(stamp=np.random.default_rng(0).random(300))
-    folds = fit(frame, "ridge", validation={"scheme": "twins", "ignore": ["stamp"]}).held_out.frame()["fold"].to_numpy()
-    assert (folds.reshape(3, 100) == folds[:100]).all()
-    assert np.bincount(folds).tolist() == [60] * 5
-
-
-def test_a_blend_answers_with_the_weighted_mean_of_its_members():
-    frame, members = mixed(), [{"family": "ridge", "alpha": 50}, {"family": "svm"}]
-    one, other = (outputs(fit(frame, member).model, frame) for member in members)
-    blend = fit(frame, {"family": "blend", "members": members, "weights": [3, 1]}).model
-    np.testing.assert_allclose(outputs(blend, frame), 0.75 * one + 0.25 * other)
-
-
-@pytest.mark.parametrize(
-    ("spec", "pointer"),
-    [
-        ({"members": [{"family": "ridge"}, {"family": "svm"}]}, "/model/members/0"),
-        ({"members": [{"family": "svm"}, {"family": "logistic", "C": 1}]}, "/model/members/1"),
-        ({"members": [{"family": "svm"}, {"family": "auto"}]}, "/model/members"),
-        ({"members": [{"family": "svm"}] * 2, "weights": [1]}, "/model/weights"),
-    ],
-)
-def test_a_blend_that_cannot_be_trained_is_refused(spec, pointer):
-    with pytest.raises(SpecError) as refusal:
-        fit(mixed(), {"family": "blend", **spec})
-    assert refusal.value.faults[0].pointer == pointer

@@ -9,7 +9,6 @@ import pytest
 import whyfit
 from tests.support.tables import QUICK, mixed
 from whyfit.report import plots
-from whyfit.spec import patch
 
 RIDGE = {"target": "y", "model": {"family": "ridge"}}
 
@@ -63,14 +62,6 @@ def test_shifted_columns_are_drawn_before_and_after():
 )
 def test_a_report_draws_what_the_run_has(rows, spec, charts):
     assert charts <= figures(whyfit.train(rows, {"target": "y"} | spec).html()).keys()
-
-
-@pytest.mark.parametrize(
-    "change", [{"model": {"alpha": None}, "seed": 1}, {"model": {"family": "tree", "max_depth": 2}}]
-)
-def test_a_rerun_s_change_is_told_from_the_two_specs(change):
-    spec = {"target": "y", "model": {"family": "ridge", "alpha": 1}}
-    assert patch.between(spec, patch.apply(spec, change)) == change
 
 
 def test_a_report_to_pass_around_leaves_out_the_webhook():

@@ -1,6 +1,6 @@
 import pytest
 
-from whyfit.spec.patch import apply
+from whyfit.spec.patch import apply, between
 
 RIDGE = {"model": {"family": "ridge", "alpha": 1}}
 
@@ -48,3 +48,11 @@ def test_a_path_that_a_patch_settles_leaves_each_listed_candidate():
     spec = RIDGE | {"search": [{"model": {"alpha": 2}, "ignore": ["a"]}, {"model": {"family": "tree", "max_depth": 2}}]}
     assert apply(spec, {"model": {"alpha": 3}})["search"] == [{"ignore": ["a"]}, spec["search"][1]]
     assert "search" not in apply(spec, {"model": {"family": "svm"}, "ignore": []})
+
+
+@pytest.mark.parametrize(
+    "change", [{"model": {"alpha": None}, "seed": 1}, {"model": {"family": "tree", "max_depth": 2}}]
+)
+def test_a_rerun_s_change_is_told_from_the_two_specs(change):
+    spec = {"target": "y", "model": {"family": "ridge", "alpha": 1}}
+    assert between(spec, apply(spec, change)) == change

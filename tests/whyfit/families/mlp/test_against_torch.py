@@ -10,7 +10,7 @@ import torch
 from scipy.optimize import minimize_scalar
 from torch import optim
 
-from tests.support.networks import Twin, blocks, epochs, net, normal
+from tests.support.networks import SGD, Twin, blocks, epochs, net, normal
 from tests.support.tables import outputs
 
 ACTIVATIONS = {
@@ -22,7 +22,6 @@ ACTIVATIONS = {
     "gelu": torch.nn.functional.gelu,
     "selu": torch.selu,
 }
-SGD = {"optimizer": "sgd", "momentum": 0}
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

@@ -9,14 +9,12 @@ import polars as pl
 import pytest
 import torch
 
-from tests.support.networks import STILL, blocks, epochs, first_blocks, net, normal, with_categories
+from tests.support.networks import SGD, STILL, blocks, epochs, first_blocks, net, normal, with_categories
 from tests.support.tables import fit, mixed, outputs
 from whyfit import model_file
 from whyfit.families.mlp import sampling
 from whyfit.families.mlp.family import DIVERGED
 from whyfit.preprocess.rows import stratified
-
-SGD = {"optimizer": "sgd", "momentum": 0}
 
 
 def score(result):
