@@ -1,12 +1,32 @@
+import gc
 import os
 
 import pytest
 
 from tests.support import servers
 from tests.support.service import SHARED, Service
-from tests.support.tables import QUICK_RIDGE, csv, mixed
+from workers import tuning
 
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+tuning.apply_here()
+
+from tests.support.tables import QUICK_RIDGE, csv, mixed  # noqa: E402  (it loads NumPy, which must find the tuning)
+
+SLOWEST = ["test_restarts", "test_planted", "test_docs", "test_crashes", "test_curves", "test_failures", "test_pages"]
+SLOWEST += ["test_race", "test_bucket"]
+"""They start first, so that neither process is left alone with one at the end."""
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would start with the files that have the most tests
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: at for at, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all of PyTorch and scikit-learn
 
 
 @pytest.fixture(scope="session")
