@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from tests.support.crashes import EXTERNAL_FAULTS, FURTHER_FAULTS, Stack, disturb
-from tests.support.service import Service, eventually
+from tests.support.service import Service
 from tests.support.tables import QUICK, csv, mixed
 
 RUNS, ROUNDS = 200, 3
@@ -17,8 +17,7 @@ def resumed_after(folder):
     """Seconds from `kill -9` of every process in mid-run until that run is being trained again, on default settings."""
     with Service(folder) as service:
         spec = {"dataset": service.upload(csv(mixed(2000))), "target": "y", "model": {"family": "forest"}, **QUICK}
-        run = service.submit(spec)
-        eventually(lambda: service.get(f"/runs/{run['id']}")["progress"]["stage"] == "validating")
+        run = service.start(spec)
         service.kill()
     killed = time.monotonic()
     with Service(folder) as service:

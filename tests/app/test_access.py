@@ -1,6 +1,4 @@
-import os
 import re
-import shutil
 import subprocess
 from itertools import product
 
@@ -74,23 +72,3 @@ def test_the_default_is_loopback_and_binding_wider_needs_a_key(embedded, tmp_pat
     assert result.returncode == 1
     assert result.stderr.startswith("whyfit: ")
     assert "WHYFIT_API_KEY" in result.stderr
-
-
-def test_the_docs_page_shows_every_call_with_no_other_host(embedded, require, tmp_path):
-    browser = require(shutil.which("chromium"), "Chromium")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += [
-        "--disable-component-update",
-        "--disable-sync",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ]
-    flags += [
-        f"--user-data-dir={tmp_path}",
-        "--virtual-time-budget=10000",
-        *(["--no-sandbox"] if os.geteuid() == 0 else []),
-    ]
-    page = subprocess.run(
-        [browser, *flags, "--dump-dom", f"{embedded.url}/docs"], capture_output=True, text=True, timeout=90
-    )
-    for path in embedded.get("/openapi.json")["paths"]:
-        assert f'data-path="{path}"' in page.stdout

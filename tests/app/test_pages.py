@@ -91,9 +91,8 @@ def test_with_a_key_by_keyboard_on_a_dark_phone(browser, tmp_path):
 
     (tmp_path / "table.csv").write_text(diabetes())
     with Service(tmp_path, WHYFIT_API_KEY=KEY) as service, watched(browser, service.url, [401], **PHONE) as page:
-        page.on(
-            "filechooser", lambda _: None
-        )  # the browser may not catch one that is asked for only at the last moment
+        # The browser may not catch a chooser that is asked for only at the last moment.
+        page.on("filechooser", lambda _: None)
         page.goto(service.url)
         tab_to(page.get_by_label("API key"))
         page.keyboard.type(f"{KEY}\n")
@@ -164,3 +163,10 @@ def test_a_result_shows_its_report_in_a_notebook(browser):
     with watched(browser, "about:") as page:
         page.set_content(result._repr_html_())
         expect(page.frame_locator("iframe").locator(".js-plotly-plot").first).to_contain_text("A constant")
+
+
+def test_the_docs_page_shows_every_call_with_no_other_host(browser, embedded):
+    with watched(browser, embedded.url) as page:
+        page.goto(f"{embedded.url}/docs")
+        for path in embedded.get("/openapi.json")["paths"]:
+            expect(page.locator(f'[data-path="{path}"]').first).to_be_attached()

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from threading import Thread
 
 import pytest
@@ -26,28 +27,6 @@ def s3(tmp_path_factory, require):
             patch.setenv(name, value)
         BucketBlobs.open("s3://models", tmp_path_factory.mktemp("unused"), 0).client.create_bucket(Bucket="models")
         yield environment
-
-
-def test_a_worker_on_another_machine_trains_from_the_bucket(s3, tmp_path):
-    shared = {"WHYFIT_STORAGE_URL": "s3://models/one", "WHYFIT_DATABASE_URL": f"sqlite:///{tmp_path}/shared.db", **s3}
-    blobs = BucketBlobs.open("s3://models/one", tmp_path / "own", 0)
-    with (
-        servers.Redis() as redis,
-        Process(tmp_path, [WHYFIT, "worker", "--data-dir", "worker"], WHYFIT_BROKER_URL=redis.url, **shared),
-        Service(tmp_path, [*API_ALONE, "--data-dir", "api"], WHYFIT_BROKER_URL=redis.url, **shared) as api,
-    ):
-        *ids, test = (api.upload(csv(mixed(seed=seed))) for seed in range(3))
-        (tmp_path / "api/cache").rename(tmp_path / "lost")
-        run = api.train({"dataset": ids, "test_dataset": test, **QUICK_RIDGE})
-        assert run["scores"]["test"] < run["scores"]["baseline"] / 2
-        assert len(api.predict(run, mixed(3).to_dicts())["predictions"]) == 3
-        assert len(api.get(f"/runs/{run['id']}/predictions")["items"]) == 400
-        eventually(lambda: api.http.get("/readyz").is_success)
-        assert blobs.folders_in(blobs.run(run["id"])) == ["1"]
-
-        for path in (f"/runs/{run['id']}", f"/datasets/{test}"):
-            assert api.http.delete(path).status_code == 204
-        assert blobs.written_at(blobs.run(run["id"])) == blobs.written_at(blobs.dataset(test)) == 0
 
 
 @contextmanager
@@ -77,23 +56,47 @@ def relay(port, to):
                 end.shutdown(socket.SHUT_RDWR)
 
 
-def test_a_run_waits_for_a_bucket_that_is_away(s3, tmp_path):
-    shared = {"WHYFIT_STORAGE_URL": "s3://models/four", "WHYFIT_DATABASE_URL": f"sqlite:///{tmp_path}/shared.db", **s3}
-    ports, log = (servers.free_port(), int(s3["AWS_ENDPOINT_URL"].rpartition(":")[2])), tmp_path / "log"
+@pytest.fixture(scope="module")
+def apart(s3, tmp_path_factory):
+    """The API, the folder, and a way to open the relay through which alone the worker reaches the bucket."""
+    folder, port = tmp_path_factory.mktemp("apart"), servers.free_port()
+    reachable = partial(relay, port, int(s3["AWS_ENDPOINT_URL"].rpartition(":")[2]))
+    shared = {"WHYFIT_STORAGE_URL": "s3://models/one", "WHYFIT_DATABASE_URL": f"sqlite:///{folder}/shared.db", **s3}
     with ExitStack() as stack:
         shared["WHYFIT_BROKER_URL"] = stack.enter_context(servers.Redis()).url
-        api = stack.enter_context(Service(tmp_path, [*API_ALONE, "--data-dir", "api"], **shared))
-        with relay(*ports):
-            own, file = (
-                shared | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports[0]}"},
-                stack.enter_context(log.open("w")),
-            )
-            stack.enter_context(Process(tmp_path, [WHYFIT, "worker", "--data-dir", "worker"], file, file, **own))
+        api = stack.enter_context(Service(folder, [*API_ALONE, "--data-dir", "api"], **shared))
+        own = shared | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}"}
+        log = stack.enter_context((folder / "log").open("w"))
+        with reachable():
+            stack.enter_context(Process(folder, [WHYFIT, "worker", "--data-dir", "worker"], log, log, **own))
             api.wait_until_warm()
-        run = api.submit({"dataset": api.upload(csv(mixed())), **QUICK_RIDGE})
-        eventually(lambda: "Waiting for the bucket" in log.read_text(), 60)
-        with relay(*ports):
-            assert api.finish(run)["status"] == "succeeded"
+        yield api, folder, reachable
+
+
+def test_a_worker_on_another_machine_trains_from_the_bucket(apart, tmp_path):
+    (api, folder, reachable), blobs = apart, BucketBlobs.open("s3://models/one", tmp_path, 0)
+    *ids, test = (api.upload(csv(mixed(seed=seed))) for seed in range(3))
+    (folder / "api/cache").rename(tmp_path / "lost")
+    with reachable():
+        run = api.train({"dataset": ids, "test_dataset": test, **QUICK_RIDGE})
+    assert run["scores"]["test"] < run["scores"]["baseline"] / 2
+    assert len(api.predict(run, mixed(3).to_dicts())["predictions"]) == 3
+    assert len(api.get(f"/runs/{run['id']}/predictions")["items"]) == 400
+    eventually(lambda: api.http.get("/readyz").is_success)
+    assert blobs.folders_in(blobs.run(run["id"])) == ["1"]
+
+    for path in (f"/runs/{run['id']}", f"/datasets/{test}"):
+        assert api.http.delete(path).status_code == 204
+    assert blobs.written_at(blobs.run(run["id"])) == blobs.written_at(blobs.dataset(test)) == 0
+
+
+def test_a_run_waits_for_a_bucket_that_is_away(apart):
+    api, folder, reachable = apart
+    told = len((folder / "log").read_text())
+    run = api.submit({"dataset": api.upload(csv(mixed())), **QUICK_RIDGE})
+    eventually(lambda: "Waiting for the bucket" in (folder / "log").read_text()[told:], 60)
+    with reachable():
+        assert api.finish(run)["status"] == "succeeded"
 
 
 def stored(blobs, name):

@@ -4,11 +4,13 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import cache
 
 from app.openapi import EXAMPLES
 from tests.support.service import ROOT, Service
 
 
+@cache
 def diabetes(form="whole"):
     return subprocess.check_output([sys.executable, ROOT / "examples/diabetes.py", form], text=True)
 

@@ -121,6 +121,12 @@ class Service(Process):
         assert run["status"] == "succeeded", run
         return run
 
+    def start(self, spec):
+        """The run, once it is in its folds."""
+        run = self.submit(spec)
+        eventually(lambda: self.get(f"/runs/{run['id']}")["progress"]["stage"] == "validating")
+        return run
+
     def wait_until_warm(self):
         """Gives the spec of the tiny run that it waited for."""
         tiny = self.upload("x,y\n" + "".join(f"{x},{x % 7}.5\n" for x in range(20)))

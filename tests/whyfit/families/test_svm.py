@@ -11,7 +11,6 @@ from sklearn.svm import SVC, LinearSVC, LinearSVR
 
 import whyfit
 from tests.support.tables import QUICK, reloaded
-from whyfit import model_file
 from whyfit.families.svm import exact
 
 
@@ -95,8 +94,7 @@ def test_a_blend_shows_the_components_of_a_member_that_gave_way(monkeypatch, tmp
     rows, target = rings(60)
     result = train(rows, target, {"family": "blend", "members": [{"family": "logistic", "C": 1}, {"family": "svm"}]})
     assert [each.get("components") for each in result.report.resolved["model"]["members"]] == [None, 500]
-    model_file.save(result.model, tmp_path / "model.zip")
-    assert whyfit.load(tmp_path / "model.zip").predict(rows) == result.model.predict(rows)
+    assert reloaded(result.model, tmp_path).predict(rows) == result.model.predict(rows)
 
 
 def test_one_iteration_is_told_in_the_singular():
