@@ -32,7 +32,9 @@ $(PEERS)/installed: benchmarks/peers.txt constraints.txt
 	$(PEERS)/bin/pip install --quiet --constraint $(PEERS)/pins.txt --requirement benchmarks/peers.txt
 	@touch $@
 
+# pip compiles the peers, and a wheel of ours, but not an editable install.
 bench: install $(PEERS)/installed
+	@$(BIN)/python -m compileall -q app db whyfit workers benchmarks tests/support
 	@status=0; for each in $(ONLY); do echo; echo "## $$each"; $(BIN)/python -m benchmarks.$$each || status=1; done; exit $$status
 
 resilience: install

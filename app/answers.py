@@ -9,6 +9,7 @@ from pydantic import Field
 from pydantic_core import from_json
 
 from app import exports
+from app.loading import load_solver
 from whyfit import model_file
 from whyfit.data.options import ReadOptions
 from whyfit.errors import WhyfitError
@@ -101,4 +102,5 @@ def _answer(job: Json) -> str:
         return description(model_file.load(file))
     with open(job["shared"], "rb", closefd=False) as body:
         body.seek(0)
-        return predictions(model_file.load(file), body.read(), PredictQuery(**job["options"]))
+        load_solver((model := model_file.load(file)).params.family)
+        return predictions(model, body.read(), PredictQuery(**job["options"]))

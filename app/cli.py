@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from app.commands import arguments as user
-from app.commands.loading import loading
 from app.commands.terminal import plain
+from app.loading import hide, loading
 from whyfit.errors import WhyfitError
 from whyfit.loopback import LOCAL_HOST, LOCAL_PORT
 
@@ -25,6 +25,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main() -> None:
     arguments = _parser().parse_args()
+    hide("pandas")
     is_service = arguments.command not in user.NAMES
     try:
         if is_service:

@@ -25,6 +25,11 @@ class Forecast:
             return cls(values)
         return cls(values, np.concatenate([Goal().decide(piece) for piece in pieces]))
 
+    @classmethod
+    def of_logits(cls, logits: Floats) -> "Forecast":
+        """A row of them for each row."""
+        return cls(probabilities(logits.T).T)
+
     def take(self, rows: Ints) -> "Forecast":
         return Forecast(self.values[rows], None if self.labels is None else self.labels[rows])
 
@@ -46,3 +51,15 @@ class Goal:
             above = forecast.values[:, self.positive] >= self.threshold
             return (above == bool(self.positive)).astype(int)
         return forecast.values.argmax(axis=1) if forecast.labels is None else forecast.labels
+
+
+def probabilities(scores: Floats) -> Floats:
+    """A row for each class. A single row of scores is the second class's against the first."""
+    if len(scores) == 1:
+        out = np.empty((2, scores.shape[1]), scores.dtype)
+        odds = np.exp(np.clip(scores[0], -80, 80))
+        np.divide(1, 1 + odds, out=out[0])
+        np.multiply(odds, out[0], out=out[1])
+        return out
+    out = np.exp(np.maximum(scores - scores.max(axis=0), -80))
+    return np.divide(out, out.sum(axis=0), out=out)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from app import exports
 from app.commands import given
-from app.commands.loading import load_solver, loading
 from app.commands.terminal import note, plain
+from app.loading import load_solver, loading
 from whyfit.errors import WhyfitError
 from whyfit.pipes import rereadable
 from whyfit.replies import Predictions

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from app.commands import given, verdicts
-from app.commands.loading import load_solver, loading
 from app.commands.terminal import note, progress_bar
+from app.loading import load_solver, loading
 from whyfit.errors import DataError, WhyfitError
 from whyfit.pipes import rereadable
 from whyfit.record import Json

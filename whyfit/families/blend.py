@@ -70,6 +70,7 @@ class _Members(Fits):
 
 class Blend(FoldByFold[BlendParams]):
     keeps_time = False
+    libraries = ("lightgbm",)  # nearly always a member
 
     def __init__(self, families: Sequence[Family[Any]]) -> None:
         self.families = {family.name: family for family in families}

@@ -13,7 +13,7 @@ from whyfit.preprocess.means import Means
 from whyfit.preprocess.numbers import Numbers
 from whyfit.preprocess.options import Preprocess
 from whyfit.preprocess.projection import Projection
-from whyfit.preprocess.scaling import Affine
+from whyfit.preprocess.scaling import Affine, Whitening
 from whyfit.preprocess.terms import Terms
 
 MOST_TERMS_SOLVED_DENSE = 1000
@@ -58,6 +58,11 @@ class Encoder:
         if self.means or self.terms or self.projection or numbers.degree > 1 or numbers.fences is not None:
             return None
         return numbers.scaler if isinstance(numbers.scaler, Affine) else None
+
+    @property
+    def keeps_columns_apart(self) -> bool:
+        """Each feature comes from one column."""
+        return not (self.projection or self.numbers.degree > 1 or isinstance(self.numbers.scaler, Whitening))
 
     def cells_per_row(self, inputs: Inputs) -> int:
         """A chunk of rows costs a pass over the terms too, so they count for little."""

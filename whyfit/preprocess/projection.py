@@ -23,14 +23,14 @@ class Projection:
     @classmethod
     def learn(cls, features: Features, weights: Floats | None, count: int, centres: bool, seed: int) -> "Projection":
         """Overwrites the features. The components come in falling order of variance."""
-        from sklearn.utils.extmath import randomized_svd
-
         shares = np.full(len(features), 1 / len(features)) if weights is None else weights / weights.sum()
         mean, root = features.sums(shares[None])[0], np.sqrt(shares)[:, None]
         if centres and features.width <= min(len(features), MOST_DENSE_FEATURES):
             variances, vectors = np.linalg.eigh(Moments.of(features, shares).gram)
             variances, axes = variances[::-1][:count], vectors.T[::-1][:count]
         else:
+            from sklearn.utils.extmath import randomized_svd
+
             narrow = features.sparse is None or features.sparse.shape[1] <= MOST_DENSE_FEATURES
             matrix = (features.array() - mean) * root if centres and narrow else features.csr().multiply(root).tocsr()
             rank = min(matrix.shape)

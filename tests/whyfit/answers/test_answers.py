@@ -7,7 +7,9 @@ import pytest
 
 from tests.support.sparse import problem, train
 from tests.support.tables import csv, every_family, fit, mixed, reloaded, reviews, small
+from whyfit.answers import contributions
 from whyfit.errors import DataError
+from whyfit.preprocess.encoder import Encoder
 
 
 def fanning(rows, seed):
@@ -60,6 +62,27 @@ def test_contributions_are_shapley_values_against_the_mean_row():
     (a, b), (x, z) = frame.drop("y").mean().row(0), frame.drop("y").row(0)
     (parts,) = fit(frame, "linear", preprocess={"polynomial": 2}).model.predict(frame[0], explain=True).contributions
     assert parts == pytest.approx({"x0": (x - a) * (3 + (b + z) / 2), "x1": (z - b) * (a + x) / 2})
+
+
+@pytest.mark.parametrize(
+    ("classes", "model", "preprocess"),
+    [
+        (0, {"max_leaf_nodes": 60, "min_samples_leaf": 2}, {"scale": "quantile", "select": 9}),
+        (0, {"min_samples_leaf": 1000}, {}),
+        (2, {}, {"balance": "weight"}),
+        (3, {"early_stopping": True}, {"outliers": "clip"}),
+    ],
+)
+def test_walking_boosted_trees_gives_the_contributions_that_predicting_does(classes, model, preprocess, monkeypatch):
+    frame = mixed(300, classes=classes).with_columns(pl.when(pl.col("x1") < 20).then("x1"), reviews(300)["review"])
+    model = {"family": "boosting", "n_estimators": 12, "early_stopping": False, **model}
+    model = fit(frame, model, preprocess=preprocess, validation={"folds": 2}).model
+    monkeypatch.setattr(contributions, "ROWS_WALKED", 70)
+    walked = model.predict(frame[:131], explain=True)
+    monkeypatch.setattr(Encoder, "keeps_columns_apart", False)
+    predicted = model.predict(frame[:131], explain=True)
+    assert walked.bases == predicted.bases
+    assert walked.contributions == [pytest.approx(each, abs=1e-9) for each in predicted.contributions]
 
 
 def test_a_text_is_one_contribution_and_a_sparse_row_has_one_for_each_of_its_values():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from whyfit.arrays import Arrays, Floats, Ints
+from whyfit.families.boosting.crossing import Crossing
 from whyfit.families.boosting.params import PATIENCE, BoostingParams
 from whyfit.families.boosting.racing import RACING, grown, knobs, sketch
 from whyfit.families.protocol import (
@@ -21,6 +22,7 @@ from whyfit.families.protocol import (
     Problem,
     When,
 )
+from whyfit.lazy import lazy
 from whyfit.preprocess.features import Features
 from whyfit.preprocess.sample import Sample
 from whyfit.record import Json
@@ -42,10 +44,22 @@ class Boosted(Fitted):
 
     def predict(self, features: Features) -> Forecast:
         threads = self.threads if len(features) > ROWS_PER_THREAD else 1
-        values = self.booster.predict(features.matrix(prefer_sparse=True), num_threads=threads)
+        return self._of(self.booster.predict(features.matrix(prefer_sparse=True), raw_score=True, num_threads=threads))
+
+    def on_the_way(self, features: Features, typical: Features, turns: Ints, steps: int) -> Forecast:
+        """For each row, order and step, as each feature in its turn goes from the typical value to the row's."""
+        used, start = self.crossing.used, self.booster.predict(typical.array(), raw_score=True, num_threads=1)
+        scores = self.crossing.scores(features.select(used).array(), typical.array()[0, used], turns[used], steps)
+        return self._of(scores.reshape(-1, *start.shape[1:]) + start)
+
+    @lazy
+    def crossing(self) -> Crossing:
+        return Crossing.of(self.booster.model_to_string(), self.booster.num_model_per_iteration())
+
+    def _of(self, scores: Floats) -> Forecast:
         if self.units is not None:
-            return Forecast(values * self.units[1] + self.units[0])
-        return Forecast(np.column_stack([1 - values, values]) if values.ndim == 1 else values)
+            return Forecast(scores * self.units[1] + self.units[0])
+        return Forecast.of_logits(scores.reshape(len(scores), -1))
 
     def save(self) -> Arrays:
         text = np.frombuffer(self.booster.model_to_string().encode(), np.uint8)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyfit.arrays import Floats, Ints
-from whyfit.families.linear.model import probabilities
 from whyfit.lazy import lazy
 from whyfit.preprocess.features import Features, squared
 from whyfit.preprocess.inputs import chunks
 from whyfit.preprocess.moments import Moments
+from whyfit.task import probabilities
 
 BLOCK_CELLS = 1_500_000
 """Rows are taken in blocks that stay in the cache between the product for the scores and the one for the gradient."""

@@ -13,7 +13,7 @@ from whyfit.preprocess.features import Features
 from whyfit.preprocess.inputs import Inputs
 from whyfit.preprocess.rows import Rows
 from whyfit.preprocess.sample import Sample
-from whyfit.task import Forecast
+from whyfit.task import Forecast, probabilities
 
 MOST_SCORES_AT_ONCE = 2_000_000
 
@@ -50,18 +50,6 @@ class LinearModel(Fitted):
     def importances(self) -> Floats:
         assert self.variances is not None
         return (self.coefficients**2).sum(axis=0) * self.variances
-
-
-def probabilities(scores: Floats) -> Floats:
-    """A row for each class. A single row of scores is the second class's against the first."""
-    if len(scores) == 1:
-        out = np.empty((2, scores.shape[1]), scores.dtype)
-        odds = np.exp(np.clip(scores[0], -80, 80))
-        np.divide(1, 1 + odds, out=out[0])
-        np.multiply(odds, out[0], out=out[1])
-        return out
-    out = np.exp(np.maximum(scores - scores.max(axis=0), -80))
-    return np.divide(out, out.sum(axis=0), out=out)
 
 
 @dataclass

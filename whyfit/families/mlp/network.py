@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr, softmax
+import scipy  # which loads `special` when it is first used
 
 from whyfit.arrays import Arrays, Floats
 from whyfit.families.mlp.numbers import Ramps, bent
@@ -19,11 +19,11 @@ SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 ACTIVATIONS: dict[Activation, Callable[[Floats], Floats]] = {
     "relu": lambda sums: np.maximum(sums, 0),
-    "logistic": expit,
+    "logistic": lambda sums: scipy.special.expit(sums),
     "tanh": np.tanh,
     "lecun_tanh": lambda sums: LECUN_HEIGHT * np.tanh(LECUN_SLOPE * sums),
     "twisted_tanh": np.tanh,
-    "gelu": lambda sums: sums * ndtr(sums),
+    "gelu": lambda sums: sums * scipy.special.ndtr(sums),
     "selu": lambda sums: SELU_SCALE * (np.maximum(sums, 0) + SELU_ALPHA * np.expm1(np.minimum(sums, 0))),
 }
 
@@ -46,7 +46,7 @@ class Network(Fitted):
         outputs = np.vstack([[*self._sums(features.take(span))][-1] for span in spans]).astype(float)
         if self.units is not None:
             return Forecast(outputs[:, 0] * self.units[1] + self.units[0])
-        return Forecast(expit(outputs * [-1, 1]) if outputs.shape[1] == 1 else softmax(outputs, axis=1))
+        return Forecast.of_logits(outputs)
 
     def save(self) -> Arrays:
         arrays = {"slopes": self.ramps.slopes, "offsets": self.ramps.offsets}
