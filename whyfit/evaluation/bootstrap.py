@@ -27,7 +27,7 @@ class Bootstrap:
         return int(self._blocks[self.rows].max()) + 1
 
     def blocks(self, rows: Ints) -> Ints:
-        return self._blocks[rows]
+        return self._blocks[rows].astype(int)
 
     def resample(self, tallies: Floats) -> Floats:
         """From a tally for each block, a total for each draw."""
@@ -35,14 +35,13 @@ class Bootstrap:
 
     @lazy
     def _blocks(self) -> Ints:
-        units = np.arange(len(self.rows)) if self.units is None else self.units
-        count = int(units.max()) + 1
+        count = len(self.rows) if self.units is None else int(self.units.max()) + 1
         if self.in_time:  # neighbours in time share their errors, so they are drawn together
             dealt = np.arange(count) * min(MOST_PERIODS, count) // count
         else:
             dealt = np.random.default_rng([*self.seed, 0]).permutation(count) % MOST_BLOCKS
-        blocks = np.zeros(self.rows[-1] + 1, int)
-        blocks[self.rows] = dealt[units]
+        blocks = np.zeros(self.rows[-1] + 1, np.int16)
+        blocks[self.rows] = dealt if self.units is None else dealt[self.units]
         return blocks
 
     @lazy

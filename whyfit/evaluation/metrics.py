@@ -1,6 +1,6 @@
 """Every metric as a function of tallies that add up, so that folds pool and blocks resample by addition."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -32,9 +32,10 @@ class Metric:
         with np.errstate(all="ignore"):
             return self.finish(tallies, goal)
 
-    def pooled(self, parts: Sequence[Scored]) -> float:
+    def pooled(self, parts: Iterable[Scored]) -> float:
         """Of all these rows together."""
-        return float(self.score(np.sum([*map(self.tally, parts)], axis=(0, 1)), parts[0].answers.goal))
+        tallies, goals = zip(*((self.tally(each), each.answers.goal) for each in parts), strict=True)
+        return float(self.score(np.sum(tallies, axis=(0, 1)), goals[0]))
 
 
 def _sums(per_row: Callable[[Scored], Floats | None], scored: Scored) -> Floats:

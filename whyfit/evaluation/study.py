@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from whyfit.arrays import Floats, Ints
+from whyfit.arrays import Ints
 from whyfit.data.table import Table
 from whyfit.errors import SpecError
 from whyfit.evaluation import twins
@@ -168,14 +168,14 @@ class Study:
         return np.unique(self.table.values(validation.column)[self.labelled.rows], return_inverse=True)[1]
 
     @lazy
-    def _turns(self) -> Floats:
+    def _turns(self) -> Ints:
         """When each row is taken as a sample grows, so that a smaller sample lies within a larger one."""
         rows, random = self.labelled.rows, np.random.default_rng([self.plan.spec.seed, 14])
-        turns = np.zeros(self.table.rows)
+        turns = np.zeros(self.table.rows, np.int32)
         order = (
             stratified(self.labelled.truth[rows], random) if self.labelled.classes else random.permutation(len(rows))
         )
-        turns[rows[order]] = np.arange(len(rows))
+        turns[rows[order]] = np.arange(len(rows), dtype=np.int32)
         return turns
 
     @staticmethod

@@ -32,7 +32,7 @@ def summarise(study: Study, search: Search, final: Sequence[Epoch]) -> Metrics:
             study.folds, best.score.train_by_fold, best.score.validation_by_fold, strict=True
         )
     ]
-    scored = best.scored()
+    scored = [*best.scored()]
     pooled = {
         name: METRICS[name].pooled(scored) for name in roles.METRICS[study.plan.task] if name != study.plan.metric
     }

@@ -1,6 +1,6 @@
 """One setting, cross-validated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -90,24 +90,19 @@ class Trial:
         """For each fold's held-out rows."""
         return self.predict_held_out()
 
-    def scored(self, blocks: Callable[[Ints], tuple[Ints, int]] | None = None) -> list[Scored]:
-        """For each fold. `blocks` deals its held-out rows into so many blocks; left out, they are one."""
-        rows, answers = (fold.held_out.index for fold in self.study.folds), self.study.labelled.answers
-        return [
-            Scored(answers(some, *blocks(some)) if blocks else answers(some), forecast)
-            for some, forecast in zip(rows, self.forecasts, strict=True)
-        ]
+    def scored(self, blocks: Callable[[Ints], tuple[Ints, int]] | None = None) -> Iterator[Scored]:
+        """A fold at a time. `blocks` deals its held-out rows into so many blocks; left out, they are one."""
+        for fold, forecast in zip(self.study.folds, self.forecasts, strict=True):
+            rows = fold.held_out.index
+            yield Scored(self.study.labelled.answers(rows, *blocks(rows) if blocks else ()), forecast)
 
     @property
     def losses_by_row(self) -> Floats:
         """The smooth loss's tally for each held-out row, in the folds' order."""
-        return np.vstack([*map(self.study.loss.tally, self.scored(lambda rows: (np.arange(len(rows)), len(rows))))])
+        return np.vstack([*self.losses_by_fold()])
 
-    @property
-    def held_out_losses(self) -> tuple[Ints, Floats]:
-        """The rows, in the folds' order, and the loss of each, not weighted."""
-        weights, losses = self.losses_by_row.T
-        return self.study.held_out, losses / weights
+    def losses_by_fold(self) -> Iterator[Floats]:
+        return map(self.study.loss.tally, self.scored(lambda rows: (np.arange(len(rows)), len(rows))))
 
     def estimate(self, metric: Metric, value: float, paired_with: Study | None = None) -> Estimate:
         """`paired_with` has the same rows in other folds."""

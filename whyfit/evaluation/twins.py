@@ -1,9 +1,9 @@
 """Rows that repeat one another, exactly or nearly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
-import polars as pl
 
 from whyfit.arrays import Floats, Ints
 from whyfit.preprocess.inputs import Inputs, chunks
@@ -15,16 +15,16 @@ NEIGHBOURS, NEAR = 12, 0.15
 """Near twins are closer than this share of the distance from either to its twelfth neighbour."""
 
 
-def points(parts: Sequence[tuple[Inputs, Ints]]) -> Floats:
+def points(parts: Iterable[tuple[Inputs, Ints]]) -> Floats:
     """These rows of these tables, in a space where every column counts alike. Wide ones are projected down."""
     return np.vstack([*_located(parts)])
 
 
-def twins_among(parts: Sequence[tuple[Inputs, Ints]], near_too: bool = True) -> Ints:
-    """For each of these rows, a number from 0 that it shares with its twins."""
+def twins_among(parts: Iterable[tuple[Inputs, Ints]], near_too: bool = True) -> Ints:
+    """For each of these rows, a number from 0 that it shares with its twins. The parts may be gone through twice."""
     salt = np.random.default_rng(0).integers(2**63, size=DIMENSIONS, dtype=np.uint64)
     keys = np.concatenate([located.view(np.uint32) @ salt for located in _located(parts)])
-    exact = pl.Series(keys).rank("dense").to_numpy().astype(int) - 1
+    exact = np.unique(keys, return_inverse=True)[1]
     if not (near_too and 2 * NEIGHBOURS <= exact.max() < MOST_ROWS_TO_COMPARE):
         return exact
     firsts = np.unique(exact, return_index=True)[1]
@@ -36,8 +36,9 @@ def twins_among(parts: Sequence[tuple[Inputs, Ints]], near_too: bool = True) -> 
     return csgraph.connected_components(links, directed=False)[1][exact]
 
 
-def _located(parts: Sequence[tuple[Inputs, Ints]]) -> Iterator[Floats]:
-    (first, own), random = parts[0], np.random.default_rng(0)
+def _located(parts: Iterable[tuple[Inputs, Ints]]) -> Iterator[Floats]:
+    pending, random = iter(parts), np.random.default_rng(0)
+    first, own = next(pending)
     some = first.gather(own[:: len(own) // 5000 + 1])
     mean, deviation = np.nan_to_num(np.nanmean(some, axis=0)), np.nan_to_num(np.nanstd(some, axis=0))
     numeric = len(mean)
@@ -45,7 +46,7 @@ def _located(parts: Sequence[tuple[Inputs, Ints]]) -> Iterator[Floats]:
     axes /= np.linalg.norm(axes, axis=1, keepdims=True) * np.where(deviation > 0, deviation, 1)[:, None]
     levels = random.normal(0, DIMENSIONS**-0.5, (first.layout.slots + 1, DIMENSIONS))
     terms = None if first.terms is None else random.standard_normal((first.layout.terms, DIMENSIONS), np.float32)
-    for inputs, rows in parts:
+    for inputs, rows in chain([(first, own)], pending):
         for span in chunks(len(rows), numeric + DIMENSIONS * (1 + inputs.levels.shape[1])):
             numbers = np.nan_to_num(inputs.gather(rows[span]) - mean).clip(-1e15 * deviation, 1e15 * deviation)
             located = numbers @ axes + levels[inputs.levels[rows[span]]].sum(axis=1)

@@ -22,6 +22,7 @@ from whyfit.spec.profile import is_named_like_an_id
 
 FEWEST_GROUPS, MOST_GROUP_COLUMNS = 15, 3
 MOST_ROWS_IN_AN_UNNAMED_GROUP = 50
+CELLS_SHUFFLED = 4_000_000
 _TIME = re.compile(r"(^|[^a-z])(time|timestamp|date|day|week|month|step|t)($|[^a-z])", re.IGNORECASE)
 _BIRTH = re.compile(r"birth|born|dob|built|founded", re.IGNORECASE)
 
@@ -42,12 +43,7 @@ class Mixing:
         if not (share := _repeated(units).mean()):
             return Repeats(0, 0, 1)
         # With each column shuffled on its own, the rows that still repeat do so because the columns have few values.
-        random, own = np.random.default_rng(0), self._inputs.take(rows)
-        numbers, slots = (random.permuted(each, axis=0, out=each) for each in (own.numbers, own.slots))
-        shuffled = replace(
-            own, numbers=numbers, slots=slots, terms=None if own.terms is None else _dealt(own.terms, random)
-        )
-        by_chance = _repeated(twins.twins_among([(shuffled, np.arange(len(rows)))])).mean()
+        by_chance = _repeated(twins.twins_among(_Shuffled(self._inputs, rows))).mean()
         return Repeats(float(share), float(by_chance), _disagreement(study, units))
 
     def twins_in_test(self, rows: Ints, near_too: bool) -> Ints:
@@ -139,6 +135,22 @@ class Mixing:
     @lazy
     def _inputs(self) -> Inputs:
         return self.study.compared(self._ignored)
+
+
+@dataclass(frozen=True)
+class _Shuffled:
+    """The rows with each column shuffled on its own, in parts, so that a long table is never copied whole."""
+
+    inputs: Inputs
+    rows: Ints
+
+    def __iter__(self) -> Iterator[tuple[Inputs, Ints]]:
+        random, parts = np.random.default_rng(0), len(self.rows) * self.inputs.values_per_row // CELLS_SHUFFLED + 1
+        for rows in np.array_split(self.rows if parts == 1 else random.permutation(self.rows), parts):
+            own = self.inputs.take(np.sort(rows))
+            for each in (own.numbers, own.slots):
+                random.permuted(each, axis=0, out=each)
+            yield replace(own, terms=None if own.terms is None else _dealt(own.terms, random)), np.arange(len(rows))
 
 
 def _dealt(terms: Any, random: np.random.Generator) -> Any:

@@ -10,16 +10,18 @@ MOST_OUTLIERS = 10
 
 
 def weak_slices(own: Trial) -> list[Slice]:
-    rows, losses = own.held_out_losses
-    return slices.highest(own.study.table, own.study.plan.selection(own.recipe).plain, rows, losses)
+    study, losses = own.study, np.concatenate([each[:, 1] / each[:, 0] for each in own.losses_by_fold()])
+    return slices.highest(study.table, study.plan.selection(own.recipe).plain, study.held_out, losses)
 
 
 def outliers(own: Trial) -> list[int]:
     """The few rows, if there are any, that carry most of the held-out loss."""
-    rows = own.study.held_out
-    losses = np.bincount(rows, own.losses_by_row[:, 1])
+    losses, rows = np.zeros(own.study.table.rows), 0
+    for fold, tallies in zip(own.study.folds, own.losses_by_fold(), strict=True):
+        losses[fold.held_out.index] += tallies[:, 1]
+        rows += len(tallies)
     count = min(int(np.count_nonzero(losses)) // 100 + 1, MOST_OUTLIERS)
     worst = np.argpartition(losses, -count)[-count:]
     worst = worst[np.argsort(-losses[worst])]
     needed = np.searchsorted(losses[worst].cumsum(), losses.sum() / 2, side="right") + 1
-    return worst[:needed].tolist() if needed <= len(worst) and len(rows) >= 50 else []
+    return worst[:needed].tolist() if needed <= len(worst) and rows >= 50 else []

@@ -24,10 +24,11 @@ class Constant(Fitted):
         return cls(counts[None] / counts.sum())
 
     def repeated(self, rows: int) -> Forecast:
-        return Forecast(np.repeat(self.value, rows, axis=0))
+        """A view, which takes no room."""
+        return Forecast(np.broadcast_to(self.value, (rows, *self.value.shape[1:])))
 
     def predict(self, features: Features) -> Forecast:
-        return self.repeated(len(features))
+        return Forecast(self.repeated(len(features)).values.copy())
 
     def equation(self) -> Equation | None:
         return Equation(np.empty((1, 0)), self.value) if self.value.ndim == 1 else None
