@@ -8,7 +8,7 @@ from itertools import islice
 from whyfit.data import limits
 from whyfit.data.body import Body
 from whyfit.data.cells import trim
-from whyfit.data.header import Rows, find_named, find_start, has_units, is_header, name_columns
+from whyfit.data.header import Rows, find_named, find_start, has_units, is_header, name_columns, starts_with_dashes
 from whyfit.data.options import ReadOptions
 from whyfit.data.padding import drop_headers, drop_totals, width_without_margin
 from whyfit.data.pieces import PIECE_CELLS, Hints, Piece, Pieces, Task, Untyped
@@ -41,7 +41,8 @@ def find_head(rows: Iterable[Record], separator: str, options: ReadOptions, like
     (at, top), above = head[start], int(named)
     limits.check_shape(1, len(top.cells))
     notes = [f"The table starts at line {top.line}; the text above it is left out."] if start else []
-    if named and has_units(cells[start + 1 :]):
+    below = cells[start + 1 :]  # among new rows, one of dashes is one with nothing known, and is owed its answer
+    if named and (has_units(below) or (like is None and starts_with_dashes(below))):
         notes.append(Caution(f"Line {head[start + 1][1].line} gives the columns' units, and is left out."))
         above = head[start + 1][0] - at + 1
     return Head(top, named, above, notes)

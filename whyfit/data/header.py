@@ -65,8 +65,6 @@ def has_units(rows: Rows) -> bool:
     """Whether the first of the rows below a header holds units such as kg and [m/s], above numbers."""
     if len(rows) < 3 or any(map(is_value, rows[0])):
         return False
-    if _are_dashes(rows):
-        return True
     given = {at: cell for at, cell in enumerate(rows[0]) if not is_missing(cell)}
     below = ([row[at] for row in rows[1:_ROWS_JUDGED] if at < len(row) and not is_missing(row[at])] for at in given)
     # Above words, a short word is a value.
@@ -76,9 +74,9 @@ def has_units(rows: Rows) -> bool:
     return is_clear and all(fits) and any(match and match.re is _UNIT for match in fits)
 
 
-def _are_dashes(rows: Rows) -> bool:
+def starts_with_dashes(rows: Rows) -> bool:
     """Whether the first row is dashes, for no unit. Where other rows have such dashes, they are missing values."""
-    filled = [*filter(None, rows[0])]
+    filled = [*filter(None, rows[0])] if len(rows) > 2 else []
     return len(filled) > 1 and not "".join(filled).strip("-–—") and set(filled).isdisjoint(chain(*rows[1:]))
 
 

@@ -163,6 +163,7 @@ def test_only_a_clear_row_of_units_is_left_out(first, rows):
 def test_a_first_row_of_dashes_is_left_out_unless_dashes_are_missing_values():
     assert read("a,b\n--,--\n1,2\n3,-\n").notes == ("Line 2 gives the columns' units, and is left out.",)
     assert read("a,b\n-,-\n1,2\n3,-\n").rows == 3
+    assert read_table(b"a,b\n-,-\n1,2\n3,4\n", like=read("a,b\n1,2\n").columns).rows == 3
 
 
 @pytest.mark.parametrize(("end", "above", "nuls"), [("\n", 1, 1), ("\r\n", 700, 1), ("\r", 3, 500)])

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.service import ROOT
 from tests.support.tables import diagnose, mixed
+from whyfit.diagnosis.evidence import Repeats
+from whyfit.experiments import mixing
 
 RIDGE, LOGISTIC = ({"model": {"family": name}} for name in ("ridge", "logistic"))
 RANDOM = np.random.default_rng(0)
@@ -58,3 +60,15 @@ def test_every_code_is_in_the_manual():
 def test_test_rows_copied_from_training_are_named_even_where_they_flatter_no_score():
     diagnosis = diagnose(PLAIN, RIDGE, PLAIN.head(200))
     assert (diagnosis.verdict, [each.code for each in diagnosis.findings]) == ("healthy", ["repeated_test_rows"])
+
+
+def test_rows_that_repeat_by_chance_are_counted_alike_when_a_long_table_is_shuffled_in_parts(monkeypatch):
+    codes = np.random.default_rng(1).integers(12, size=(3000, 3))
+    frame = pl.DataFrame(codes, orient="row").with_columns(y=codes.sum(axis=1) + 0.5).sort("column_0")
+    found = []
+    monkeypatch.setattr(mixing, "Repeats", lambda *figures: found.append(figures) or Repeats(*figures))
+    for cells in (10**6, 500):
+        monkeypatch.setattr(mixing, "CELLS_SHUFFLED", cells)
+        diagnose(frame, RIDGE)
+    by_chance = 1 - (1 - 12**-3) ** 2999
+    assert [figures[1] for figures in found] == pytest.approx([by_chance] * 2, abs=0.03)
