@@ -90,7 +90,7 @@ def growth():
 def long_table():
     print()
     peaks, sizes = [], ("The training process with the table, GB", "All processes without it, GB")
-    print_head("Depth", "Upload, s", "Training, s", "Diagnosis, s", *sizes)
+    print_head("Depth", "Upload, s", "Training, s", "Diagnosis, s", "Verdict", *sizes)
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         with (path := Path(folder) / "table.csv").open("wb") as file:
             for seed in range(25):
@@ -108,7 +108,13 @@ def long_table():
             peaks.append(memory_of(service.child("trainer"), "VmHWM"))
             diagnosing = run["timings"].pop("diagnosing", 0)
             seconds = (f"{each:.1f}" for each in (uploading, sum(run["timings"].values()), diagnosing))
-            print_row(depth, *seconds, f"{peaks[-1] / 1e9:.2f}", f"{own / 1e9:.2f}")
+            print_row(
+                depth,
+                *seconds,
+                service.get(f"/diagnose/{run['id']}")["verdict"],
+                f"{peaks[-1] / 1e9:.2f}",
+                f"{own / 1e9:.2f}",
+            )
     return max(peaks) < MOST_BYTES
 
 

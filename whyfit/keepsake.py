@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 from safetensors import safe_open
-from safetensors.numpy import save
+from safetensors.numpy import save_file
 from scipy import sparse
 
 from whyfit.arrays import Arrays
@@ -70,7 +70,7 @@ class Keepsake:
 
     def save(self, path: Path | str) -> None:
         about = json.dumps({"format_version": FORMAT_VERSION, **_FACTS.dump_python(self.facts)})
-        Path(path).write_bytes(save(self.arrays, {"about": about}))
+        save_file(self.arrays, path, {"about": about})
 
     @classmethod
     def load(cls, path: Path | str) -> "Keepsake":

@@ -75,9 +75,9 @@ class _Reporter(Listener):
             model_file.save(result.model, folder / blobs.MODEL)
             try:
                 result.held_out.save(folder / blobs.HELD_OUT)
+                result.keepsake.save(folder / blobs.KEEPSAKE)
             except SafetensorError as error:  # which is how it reports a full disk
                 raise OSError(str(error)) from error
-            result.keepsake.save(folder / blobs.KEEPSAKE)
             self.saved = result.model
         self.send(event, report=result.report, folder=folder)
 
