@@ -43,11 +43,9 @@ def finished_with_peak(service, spec, field="VmRSS"):
 
 def as_peer(module, *arguments):
     """What a module prints in the peers' environment."""
-    command, environment = (
-        [PEERS / "python", "-m", module, *map(str, arguments)],
-        clean_environment(**PEERS_ENVIRONMENT),
-    )
-    ended = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    command = [PEERS / "python", "-m", module, *map(str, arguments)]
+    environment = clean_environment(**PEERS_ENVIRONMENT)
+    ended = subprocess.run(command, cwd=ROOT, env=environment, text=True, capture_output=True)
     assert not ended.returncode, ended.stderr
     return ended.stdout
 

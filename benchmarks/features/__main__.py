@@ -46,26 +46,47 @@ def on_the_command_line(arguments):
     return {"seconds": time.perf_counter() - start, "peak": peak}
 
 
+def over_http(call, service):
+    rise, start = watch_rise(service.processes()), time.perf_counter()
+    call(0)
+    return {"seconds": least_seconds(call, time.perf_counter() - start), "peak": rise()}
+
+
+def paired(sides):
+    """Each of whyfit's interfaces, with the peer's seconds to set against it."""
+    against = {"Python": "seconds", "HTTP": "seconds", "command": "script"}
+    return {name: (sides[name], sides["peer"][against[name]]) for name in against if name in sides}
+
+
+def behind(sides, allowed):
+    return [name for name, (own, theirs) in paired(sides).items() if own["seconds"] > theirs + allowed]
+
+
+def best_of(first, second):
+    return first | {name: min(first[name], second[name]) for name in ("seconds", "script") if name in first}
+
+
 def compare(case, folder, service, allowed, commands):
     frame = orders(case.rows, case.table, case.classes, seed=1)
     write(frame.drop("y") if case.kind in ("predict", "explain") else frame, folder / f"table.{case.format}")
     call, command = getattr(served, case.kind)(case, folder, service)
-    rise, start = watch_rise(service.processes()), time.perf_counter()
-    call(0)
-    http = {"seconds": least_seconds(call, time.perf_counter() - start), "peak": rise()}
     if case.kind in PREPARATIONS:
         as_peer("benchmarks.features.side", "peer", CASES.index(case), folder, PREPARATIONS[case.kind])
-    peer, python = (in_a_process(side, case, folder) for side in ("peer", "library"))
-    pairs = {"Python": (python, peer["seconds"]), "HTTP": (http, peer["seconds"])}
-    if commands:
-        pairs["command"] = on_the_command_line(command), peer["script"]
-    slower = [name for name, (own, theirs) in pairs.items() if own["seconds"] > theirs + allowed]
+
+    def each_side():
+        sides = {"HTTP": over_http(call, service), "peer": in_a_process("peer", case, folder)}
+        sides["Python"] = in_a_process("library", case, folder)
+        return sides | ({"command": on_the_command_line(command)} if commands else {})
+
+    sides = each_side()
+    if behind(sides, allowed):  # noise can be as large as what is allowed
+        sides = {name: best_of(sides[name], again) for name, again in each_side().items()}
+    peer, python, pairs, slower = sides["peer"], sides["Python"], paired(sides), behind(sides, allowed)
     ours = [f"{_time(own['seconds'])} ({theirs / own['seconds']:.1f}×)" for own, theirs in pairs.values()]
     peaks = " / ".join(f"{each['peak'] / 1e6:.0f}" for each in (peer, *(own for own, _ in pairs.values())))
     losses = f"{python['loss'] / peer['loss']:.2f}" if python["loss"] and peer["loss"] else ""
-    notes = [f"{case.bound_by} on both sides"] * bool(case.bound_by) + [f"**Slower: {', '.join(slower)}**"] * bool(
-        slower
-    )
+    notes = [f"{case.bound_by} on both sides"] if case.bound_by else []
+    notes += [f"**Slower: {', '.join(slower)}**"] if slower else []
     named = case.name, f"{case.rows:,}", case.peer, _time(peer["seconds"])
     print_row(*named, *ours[:2], _time(peer["script"]), "".join(ours[2:]), peaks, losses, ". ".join(notes))
     return not slower
