@@ -30,7 +30,7 @@ class _Finder(PathFinder):
 
 def hide(library: str) -> None:
     """From here on it seems not to be installed. Others load pandas and scikit-learn just because they are there."""
-    sys.meta_path[:] = [_Finder if each is PathFinder else each for each in sys.meta_path]  # type: ignore[comparison-overlap]
+    sys.meta_path[:] = [_Finder if each is PathFinder else each for each in sys.meta_path]
     _Finder.hidden.add(library)
 
 

@@ -40,7 +40,7 @@ def contributions(
     if isinstance(pipeline.predictor, Boosted) and pipeline.encoder.keeps_columns_apart and not inputs.layout.sparse:
         totals = _by_walking(pipeline, pipeline.predictor, inputs, typical, outputs, orders).ravel()
     else:
-        totals = sum(_by_predicting(pipeline, inputs, typical, outputs, keys, bases) for keys in orders)
+        totals = np.sum([_by_predicting(pipeline, inputs, typical, outputs, keys, bases) for keys in orders], axis=0)
     named = zip(map(names.__getitem__, columns.tolist()), (totals / ORDERS).tolist(), strict=True)
     return bases.tolist(), [dict(islice(named, count)) for count in np.bincount(rows, minlength=len(inputs)).tolist()]
 
