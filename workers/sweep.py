@@ -1,5 +1,6 @@
 """What each worker does every few seconds, whether or not it is training."""
 
+import time
 from datetime import datetime, timedelta
 
 from db import leases, roster, runs
@@ -14,9 +15,11 @@ OVERDUE = timedelta(seconds=4)
 def sweep(store: Store, queue: Queue, worker: Worker, reached: datetime, reclaims: bool = True) -> None:
     """`reached` is when the latest message to come was sent. They come in order, so one well before it was lost."""
     lease, saved = store.settings.lease_seconds, store.blobs.checkpointed()
+    asked = time.monotonic()
     with store.database.write() as session:
         roster.report(session, worker, max(lease, 2 * SWEEP_SECONDS))
         roster.forget_the_long_dead(session)
+        reclaims &= time.monotonic() - asked < lease / 2  # what held this up held up the heartbeats too
         due = leases.reclaim(session) if reclaims else []
         due += leases.overdue(session, worker.queues, reached - OVERDUE)
         if reclaims and not roster.has_gpu(session, since=now() - timedelta(seconds=lease)):  # a restart has this long

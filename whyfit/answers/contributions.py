@@ -40,7 +40,7 @@ def contributions(
     if isinstance(pipeline.predictor, Boosted) and pipeline.encoder.keeps_columns_apart and not inputs.layout.sparse:
         totals = _by_walking(pipeline, pipeline.predictor, inputs, typical, outputs, orders).ravel()
     else:
-        totals = np.sum([_by_predicting(pipeline, inputs, typical, outputs, keys, bases) for keys in orders], axis=0)
+        totals = _by_predicting(pipeline, inputs, typical, outputs, orders, bases)
     named = zip(map(names.__getitem__, columns.tolist()), (totals / ORDERS).tolist(), strict=True)
     return bases.tolist(), [dict(islice(named, count)) for count in np.bincount(rows, minlength=len(inputs)).tolist()]
 
@@ -52,25 +52,25 @@ def _answers(forecast: Forecast, outputs: Ints | None) -> Floats:
 
 
 def _by_predicting(
-    pipeline: Pipeline[Predictor], inputs: Inputs, typical: Inputs, outputs: Ints | None, keys: Floats, bases: Floats
+    pipeline: Pipeline[Predictor], inputs: Inputs, typical: Inputs, outputs: Ints | None, orders: Floats, bases: Floats
 ) -> Floats:
-    """Each held value's step, when the columns go in the order of their keys."""
+    """Each held value's step, summed over the orders. In each, the columns go in the order of their keys."""
     rows, columns = _held(inputs)
-    order, reached, steps = np.lexsort([keys[columns], rows]), np.empty(len(rows)), np.empty(len(rows))
-    for span in chunks(len(rows), inputs.values_per_row):
-        own = rows[order[span]]
-        mixed = inputs.take(own).mixed(typical.take(0 * own), partial(_is_yet_to_go, keys, keys[columns[order[span]]]))
-        forecast = pipeline.forecast(mixed, np.arange(len(own)))
-        reached[span] = _answers(forecast, None if outputs is None else outputs[own])
-    is_first = np.diff(rows, prepend=-1) > 0
-    steps[order] = reached - np.where(is_first, bases[rows], np.roll(reached, 1))
-    return steps
+    totals, is_first = np.zeros(len(rows)), np.diff(rows, prepend=-1) > 0
+    for keys in orders:
+        order, reached = np.lexsort([keys[columns], rows]), np.empty(len(rows))
+        for span in chunks(len(rows), inputs.values_per_row):
+            own, is_theirs = rows[order[span]], partial(_is_yet_to_go, keys, keys[columns[order[span]]])
+            forecast = pipeline.forecast(inputs.take(own).mixed(typical.take(0 * own), is_theirs), np.arange(len(own)))
+            reached[span] = _answers(forecast, None if outputs is None else outputs[own])
+        totals[order] += reached - np.where(is_first, bases[rows], np.roll(reached, 1))
+    return totals
 
 
 def _by_walking(
     pipeline: Pipeline[Predictor], trees: Boosted, inputs: Inputs, typical: Inputs, outputs: Ints | None, orders: Floats
 ) -> Floats:
-    """By row and column, the same steps summed over the orders."""
+    """The same, by row and column."""
     encoder, places, steps = pipeline.encoder, orders.argsort().argsort(), orders.shape[1] + 1
     turns, start = places.T[columns_used(encoder, inputs.layout)] + 1, encoder.encode(typical, np.arange(1))
     cells = max(ORDERS * steps * max(pipeline.classes, 1), len(trees.crossing.used))

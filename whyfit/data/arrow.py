@@ -36,7 +36,7 @@ def untyped(
     """`parts` gives each piece's columns. Its argument takes a flat table's, with nulls for the unwanted."""
     names = distinct_names(schema.names, notes)
     wanted = range(len(names)) if like is None else trained_columns(names, like)
-    for name in (names[at] for at in wanted if schema.field(at).metadata == OBJECTS):
+    if name := next((names[at] for at in wanted if schema.field(at).metadata == OBJECTS), None):
         raise DataError(f'Column "{name}" holds Python objects. Convert it to text, numbers or dates, or leave it out.')
 
     def keep(table: Any) -> list[Any]:
@@ -49,6 +49,10 @@ def untyped(
 
 
 def flat(table: Any) -> Any:
+    for at, field in enumerate(table.schema):
+        # pandas' intervals are plain structs to Arrow until pandas has told it otherwise.
+        if pa.types.is_struct(stored := getattr(field.type, "storage_type", pa.null())):
+            table = table.set_column(at, field.name, table.column(at).cast(stored))
     depth = 1
     while any(map(pa.types.is_struct, table.schema.types)):
         limits.check_nesting(depth := depth + 1)
@@ -91,4 +95,22 @@ def _values(column: Any) -> pl.Series:
     if "string" in str(kind) and not is_a.is_nested(kind):
         column.validate(full=True)
         return pl.Series(column.cast(pa.large_string()))
+    if "[ns" in str(kind):
+        column = column.cast(_in_microseconds(kind), safe=False)
     return pl.Series([as_text(value) for value in column.to_pylist()], dtype=pl.String)
+
+
+def _in_microseconds(kind: Any) -> Any:
+    """Arrow gives nanoseconds as pandas' objects if it can, and otherwise as Python's or not at all."""
+    is_a = pa.types
+    if is_a.is_struct(kind):
+        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in kind])
+    if is_a.is_map(kind):
+        return pa.map_(_in_microseconds(kind.key_type), _in_microseconds(kind.item_type))
+    if is_a.is_nested(kind):
+        return pa.large_list(_in_microseconds(kind.value_type))
+    if getattr(kind, "unit", None) != "ns":
+        return kind
+    if is_a.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    return pa.duration("us") if is_a.is_duration(kind) else pa.time64("us")

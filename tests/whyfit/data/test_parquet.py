@@ -1,4 +1,7 @@
 import io
+import json
+import subprocess
+import sys
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
@@ -96,6 +99,23 @@ def test_a_pandas_period_is_its_first_moment_in_a_frame_and_in_a_file(frequency)
     for rows in (frame, frame.to_parquet(), as_bytes(frame)):
         table = read_table(source_of(rows).rows)
         assert (table.columns, preview(table)) == (expected.columns, preview(expected))
+
+
+def test_a_file_is_read_alike_with_pandas_and_without(tmp_path):
+    moment, span = pa.timestamp("ns", "Europe/Oslo"), pa.duration("ns")
+    columns = {
+        "spans": pa.array([[10**9], [1001]], pa.list_(span)),
+        "moments": pa.array([[{"at": 1001}], []], pa.list_(pa.struct({"at": moment}))),
+        "named": pa.array([[("a", 1001)], None], pa.map_(pa.string(), span)),
+        "clock": pa.array([10**9 + 1, None], pa.time64("ns")),
+        "range": pa.array(pd.Series(pd.interval_range(0, 2))),
+    }
+    (file := tmp_path / "table.parquet").write_bytes(written(**columns))
+    script = "from app.loading import hide; hide('pandas'); import json, sys; from whyfit.data import preview, read; "
+    script += "print(json.dumps(preview.preview(read.read_table(sys.argv[1])))); assert 'pandas' not in sys.modules"
+    without = json.loads(subprocess.check_output([sys.executable, "-c", script, file]))
+    assert without == preview(read_table(file)) == preview(read_table(pa.table(columns)))
+    assert (without[0]["spans"], without[0]["clock"], without[1]["range.left"]) == ('["0:00:01"]', "00:00:01", 1)
 
 
 def test_a_period_is_dated_where_pandas_is_not_loaded():
