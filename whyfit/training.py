@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from whyfit.auto.race import Race
 from whyfit.budget import Budget
 from whyfit.data.given import Source, source_of
@@ -64,8 +62,6 @@ def train(
     The spec's `dataset`, `test_dataset` and `continue_from` are not read: `parent` is the model to go on training.
     Networks that take long are saved in the folder `checkpoints`, and go on from there if the call is made again.
     `gpu` says whether there is one to use; left out, PyTorch is asked."""
-    # Once glibc has freed a block of this size it keeps smaller ones, where it would fault each chunk of rows in anew.
-    np.empty(30 * 2**20, np.uint8)
     are_several = isinstance(table, list | tuple) and table and not isinstance(table[0], dict)
     tables = [*map(_read, table if are_several else [table])]
     table, notes = (tables[0], ()) if len(tables) == 1 else ((stacked := stack(tables)), stacked.notes)

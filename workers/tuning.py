@@ -13,5 +13,5 @@ VARIABLES = {
 
 
 def apply_here() -> None:
-    """Call it before NumPy and the solvers are loaded. It is too late for the allocator, which `train` sees to."""
+    """Call it before NumPy and the solvers are loaded. It is too late for the allocator, which the library sees to."""
     os.environ.update(VARIABLES | dict(os.environ))

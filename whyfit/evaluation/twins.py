@@ -23,8 +23,7 @@ def points(parts: Iterable[tuple[Inputs, Ints]]) -> Floats:
 def twins_among(parts: Iterable[tuple[Inputs, Ints]], near_too: bool = True) -> Ints:
     """For each of these rows, a number from 0 that it shares with its twins. The parts may be gone through twice."""
     salt = np.random.default_rng(0).integers(2**63, size=DIMENSIONS, dtype=np.uint64)
-    keys = np.concatenate([located.view(np.uint32) @ salt for located in _located(parts)])
-    exact = np.unique(keys, return_inverse=True)[1]
+    exact = _ranks(np.concatenate([located.view(np.uint32) @ salt for located in _located(parts)]))
     if not (near_too and 2 * NEIGHBOURS <= exact.max() < MOST_ROWS_TO_COMPARE):
         return exact
     firsts = np.unique(exact, return_index=True)[1]
@@ -34,6 +33,14 @@ def twins_among(parts: Iterable[tuple[Inputs, Ints]], near_too: bool = True) -> 
     near = distances < NEAR * np.minimum(distances[:, -1:], distances[others, -1])
     links = coo_matrix((np.ones(near.sum()), (near.nonzero()[0], others[near])), shape=(len(firsts),) * 2)
     return csgraph.connected_components(links, directed=False)[1][exact]
+
+
+def _ranks(keys: Ints) -> Ints:
+    """What `np.unique` gives as the inverse, in half the memory."""
+    order, ranks = keys.argsort(), np.zeros(len(keys), int)
+    keys.sort()
+    ranks[order[1:]] = np.cumsum(keys[1:] != keys[:-1], dtype=np.int32)
+    return ranks
 
 
 def _located(parts: Iterable[tuple[Inputs, Ints]]) -> Iterator[Floats]:

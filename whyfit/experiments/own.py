@@ -21,6 +21,8 @@ from whyfit.lazy import lazy
 from whyfit.pipeline import Pipeline
 from whyfit.preprocess.explain import columns_used, feature_names, unprojected
 
+ROWS_SCORED_AT_ONCE = 1_000_000
+
 
 @dataclass(frozen=True)
 class Explored:
@@ -85,8 +87,10 @@ class Run:
         """The final model's, on its own rows."""
         study, recipe = self.own.study, self.own.recipe
         rows = study.thinned(study.everything, recipe.preprocess.max_rows).index
-        scored = Scored(study.labelled.answers(rows), self.pipeline.forecast(study.examples(recipe).inputs, rows))
-        return study.metric.pooled([scored])
+        inputs, parts = study.examples(recipe).inputs, np.array_split(rows, len(rows) // ROWS_SCORED_AT_ONCE + 1)
+        return study.metric.pooled(
+            Scored(study.labelled.answers(each), self.pipeline.forecast(inputs, each)) for each in parts
+        )
 
     def _facts(self) -> ModelFacts:
         own, study, encoder = self.own, self.own.study, self.pipeline.encoder

@@ -16,6 +16,9 @@ from whyfit.preprocess.parts import PARTS
 CHUNK_CELLS = 400_000
 """Rows are gathered in chunks of about this many values, so that each step on a chunk finds it in the cache."""
 
+# Once glibc has freed a block of this size it keeps smaller ones, where it would fault each chunk in anew.
+np.empty(30 * 2**20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Inputs:
