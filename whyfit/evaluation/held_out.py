@@ -25,10 +25,10 @@ class HeldOut:
 
     @classmethod
     def of(cls, trial: Trial) -> "HeldOut":
-        study, labelled, rows = trial.study, trial.study.labelled, trial.study.held_out
+        study, labelled, rows = trial.study, trial.study.labelled, trial.study.held_out.astype(np.int32)
         arrays = {
             "ends": np.cumsum([len(fold.held_out) for fold in study.folds]),
-            "row": rows.astype(np.int32),
+            "row": rows,
             "actual": labelled.truth[rows],
             "prediction": np.concatenate([forecast.values for forecast in trial.forecasts]),
         }
