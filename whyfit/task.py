@@ -26,9 +26,9 @@ class Forecast:
         return cls(values, np.concatenate([Goal().decide(piece) for piece in pieces]))
 
     @classmethod
-    def of_logits(cls, logits: Floats) -> "Forecast":
-        """A row of them for each row."""
-        return cls(probabilities(logits.T).T)
+    def of_outputs(cls, outputs: Floats, units: Floats | None) -> "Forecast":
+        """A row for each row: a standardised target, given its mean and deviation, or else the classes' logits."""
+        return cls(probabilities(outputs.T).T if units is None else outputs[:, 0] * units[1] + units[0])
 
     def take(self, rows: Ints) -> "Forecast":
         return Forecast(self.values[rows], None if self.labels is None else self.labels[rows])

@@ -57,9 +57,7 @@ class Boosted(Fitted):
         return Crossing.of(self.booster.model_to_string(), self.booster.num_model_per_iteration())
 
     def _of(self, scores: Floats) -> Forecast:
-        if self.units is not None:
-            return Forecast(scores * self.units[1] + self.units[0])
-        return Forecast.of_logits(scores.reshape(len(scores), -1))
+        return Forecast.of_outputs(scores[:, None] if scores.ndim == 1 else scores, self.units)
 
     def save(self) -> Arrays:
         text = np.frombuffer(self.booster.model_to_string().encode(), np.uint8)

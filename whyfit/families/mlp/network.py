@@ -44,9 +44,7 @@ class Network(Fitted):
         """In the features' own precision."""
         spans = chunks(len(features), max(max(each.shape) for each in self.weights), at_least=256)
         outputs = np.vstack([[*self._sums(features.take(span))][-1] for span in spans]).astype(float)
-        if self.units is not None:
-            return Forecast(outputs[:, 0] * self.units[1] + self.units[0])
-        return Forecast.of_logits(outputs)
+        return Forecast.of_outputs(outputs, self.units)
 
     def save(self) -> Arrays:
         arrays = {"slopes": self.ramps.slopes, "offsets": self.ramps.offsets}
